@@ -1,0 +1,98 @@
+use farcouch_rollback::replay::{Digest, Header, Keyframe, Record, Recording, ReplayError};
+use farcouch_rollback::{Frame, Inputs, Mode, Seats};
+
+fn header() -> Header {
+    Header {
+        game: "Tug of war".into(),
+        content: "0123".into(),
+        emulator: "Toy 1.0".into(),
+        options: [("region".into(), "pal".into())].into(),
+        players: vec!["Kim".into(), "さむ".into()],
+        mode: Mode::Rollback,
+    }
+}
+
+fn keyframe(frame: u32) -> Keyframe {
+    Keyframe { frame: Frame(frame), state: vec![frame as u8; 9].into() }
+}
+
+fn ten_frames() -> Record {
+    Record::Inputs((0..10).map(|frame| Inputs { bytes: vec![frame, 1], gone: Seats(0) }).collect())
+}
+
+fn check(frame: u32) -> Record {
+    Record::Check(Frame(frame), Digest { memory: None, picture: frame })
+}
+
+fn file(records: &[Record]) -> Vec<u8> {
+    let start = Record::Keyframe(keyframe(0)).encode();
+    [header().encode(), start]
+        .into_iter()
+        .chain(records.iter().map(Record::encode))
+        .flatten()
+        .collect()
+}
+
+#[test]
+fn a_replay_reads_back_as_written() {
+    let records =
+        [ten_frames(), check(5), Record::Keyframe(keyframe(10)), ten_frames(), Record::End];
+    let (read, recording) = Recording::decode(&file(&records)).unwrap();
+    assert_eq!(read, header());
+    assert_eq!((recording.end(), recording.is_finished()), (Frame(20), true));
+    assert_eq!(recording.inputs_from(Frame(13))[0].bytes, [3, 1]);
+    assert!(recording.inputs_from(Frame(u32::MAX)).is_empty());
+    assert_eq!(recording.checks()[&Frame(5)].checksum(), 5);
+    assert_eq!([9, 10, 19].map(|frame| recording.keyframe_for(Frame(frame)).frame.0), [0, 10, 10]);
+}
+
+#[test]
+fn a_replay_cut_anywhere_keeps_its_whole_records() {
+    let whole = file(&[ten_frames(), ten_frames(), Record::End]);
+    let (opening, record) = (file(&[]).len(), ten_frames().encode().len());
+    for length in opening..whole.len() {
+        let (_, recording) = Recording::decode(&whole[..length]).unwrap();
+        assert_eq!(recording.end().0 as usize, (length - opening) / record * 10);
+        assert!(!recording.is_finished());
+    }
+    assert_eq!(Recording::decode(&whole[..opening - 1]).err(), Some(ReplayError::Empty));
+
+    let after_a_power_cut = [file(&[ten_frames()]), vec![0; 4096]].concat();
+    assert_eq!(Recording::decode(&after_a_power_cut).unwrap().1.end(), Frame(10));
+}
+
+#[test]
+fn any_changed_byte_is_noticed() {
+    let whole = file(&[ten_frames(), check(5), Record::End]);
+    for at in 0..whole.len() {
+        let mut changed = whole.clone();
+        changed[at] ^= 0x40;
+        let error = Recording::decode(&changed).unwrap_err();
+        match at {
+            0..16 => assert_eq!(error, ReplayError::NotAReplay),
+            16 => assert_eq!(error, ReplayError::Version(0x41)),
+            _ => assert!(
+                matches!(error, ReplayError::Damaged(from) if from <= at),
+                "byte {at}: {error}"
+            ),
+        }
+    }
+}
+
+#[test]
+fn a_repair_voids_what_was_recorded_out_of_step() {
+    let repair = Record::Repair { since: Frame(5), keyframe: keyframe(12) };
+    let records = [
+        ten_frames(),
+        check(0),
+        check(5),
+        Record::Keyframe(keyframe(10)),
+        ten_frames(),
+        repair,
+        check(15),
+    ];
+    let (_, recording) = Recording::decode(&file(&records)).unwrap();
+    assert_eq!(recording.checks().keys().map(|frame| frame.0).collect::<Vec<_>>(), [0, 15]);
+    assert_eq!([11, 12].map(|frame| recording.keyframe_for(Frame(frame)).frame.0), [0, 12]);
+    assert_eq!([0, 12].map(|frame| recording.inputs_from(Frame(frame)).len()), [12, 8]);
+}
