@@ -1,1 +1,23 @@
-//! Farcouch.
+//! Farcouch's rooms, its transport and the protocols of its session kinds.
+//!
+//! A front end sends [`Command`]s to a [`Client`] and draws its [`View`]. A kind of game implements
+//! [`Session`] and reaches the other members through a [`Link`].
+
+#![forbid(unsafe_code)]
+
+pub mod client;
+pub mod clock;
+mod delivery;
+pub mod gameboy;
+pub mod psp;
+pub mod room;
+pub mod session;
+pub mod sim;
+mod transport;
+pub mod wire;
+
+pub use client::{Client, Command, View};
+pub use delivery::{Quality, SendError, Way};
+pub use room::{Invite, Kind, MemberId, Offer, Roster, Round, Term};
+pub use session::{BoxFuture, Event, Link, Session, SessionError, Step, Value};
+pub use transport::{Identity, IdentityError, NearbyRoom, Network};

@@ -1,0 +1,305 @@
+//! The routes to the other members: direct where that works, and otherwise through the host.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{sleep, timeout};
+
+use crate::delivery::{Delivery, Peer};
+use crate::room::Member;
+use crate::transport::{
+    Answer, Arrival, Connection, Endpoint, Envelope, Farewell, Greeted, Hangup, Hello, Parcel,
+};
+use crate::{Event, Link, MemberId, Value, clock, wire};
+
+/// After this long without a packet, a member is named as silent.
+pub const SILENCE: Duration = Duration::from_secs(2);
+
+/// Guests go through the host once their own connection has been unanswered this long.
+const DETOUR_AFTER: Duration = Duration::from_millis(1200);
+
+const PROBE_GAP: Duration = Duration::from_millis(250);
+const MEETING_LIMIT: Duration = Duration::from_secs(8);
+
+/// The first and the longest wait before calling another guest again.
+const MEETING_GAPS: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(30));
+
+/// When this many arrivals wait, connections stop reading, and quinn drops their oldest datagrams.
+const MAX_ARRIVALS: usize = 512;
+
+#[derive(Default)]
+struct Route {
+    connection: Option<Connection>,
+    direct: bool,
+    probe_at: Option<Instant>,
+    meeting: Option<AbortHandle>,
+}
+
+/// What the room must hear of.
+pub enum News {
+    RoomMessage(MemberId, Bytes),
+    /// A connection between the host and a guest is gone.
+    Closed(MemberId, Hangup),
+}
+
+pub struct Mesh {
+    link: Link,
+    endpoint: Endpoint,
+    routes: BTreeMap<MemberId, Route>,
+    arrivals: (mpsc::Sender<Arrival>, mpsc::Receiver<Arrival>),
+    meetings: JoinSet<(MemberId, Greeted)>,
+}
+
+impl Mesh {
+    pub fn new(link: Link, endpoint: Endpoint) -> Self {
+        Self {
+            link,
+            endpoint,
+            routes: BTreeMap::new(),
+            arrivals: mpsc::channel(MAX_ARRIVALS),
+            meetings: JoinSet::new(),
+        }
+    }
+
+    /// Makes `member` reachable: at once through the host, and directly as soon as we have met.
+    pub fn add(&mut self, member: &Member) {
+        self.route(member.id);
+        self.meet(member, Duration::ZERO);
+    }
+
+    pub fn connect(&mut self, member: MemberId, greeted: Greeted) {
+        let connection = Connection::open(greeted, member, self.arrivals.0.clone());
+        let route = self.route(member);
+        route.connection = Some(connection);
+        // What was on its way over an earlier connection must be sent again.
+        route.direct = false;
+    }
+
+    pub fn hang_up(&mut self, member: MemberId, farewell: &Farewell) {
+        self.link.exchange().peers.remove(&member);
+        let Some(Route { connection, meeting, .. }) = self.routes.remove(&member) else { return };
+        meeting.inspect(AbortHandle::abort);
+        if let Some(connection) = connection {
+            connection.close(farewell);
+        }
+    }
+
+    pub fn is_direct(&self, member: MemberId) -> bool {
+        self.routes.get(&member).is_some_and(|route| route.direct)
+    }
+
+    pub fn is_silent(&self, member: MemberId) -> bool {
+        self.link
+            .exchange()
+            .peers
+            .get(&member)
+            .is_some_and(|peer| peer.heard_at() + SILENCE <= clock::now())
+    }
+
+    /// Waits for something to arrive, hands game data to the session, and adds the rest to `news`.
+    /// Cancelling loses nothing.
+    pub async fn receive(&mut self, news: &mut Vec<News>) {
+        tokio::select! {
+            biased;
+            Some(Ok((member, greeted))) = self.meetings.join_next() => {
+                if self.routes.contains_key(&member) {
+                    self.connect(member, greeted);
+                }
+            }
+            Some(arrival) = self.arrivals.1.recv() => {
+                self.handle_arrival(arrival, news);
+                for _ in 0..self.arrivals.1.len() {
+                    let Ok(arrival) = self.arrivals.1.try_recv() else { break };
+                    self.handle_arrival(arrival, news);
+                }
+            }
+        }
+    }
+
+    /// Sends all that is due, and says when more will be.
+    pub fn transmit(&mut self, now: Instant) -> Option<Instant> {
+        let me = self.link.me();
+        let mut exchange = self.link.exchange();
+        let paused = exchange.takes_no_data(me);
+        for (&member, peer) in &mut exchange.peers {
+            peer.set_paused(paused);
+            let Some(route) = self.routes.get_mut(&member) else { continue };
+            if route.review(involves_host(me, member), now) {
+                peer.handle_new_route();
+            }
+            let (over, envelope) = if route.direct {
+                (member, Envelope::Direct)
+            } else {
+                (MemberId::HOST, Envelope::To(member))
+            };
+            let connection = self.routes.get(&over).and_then(|route| route.connection.as_ref());
+            for datagram in peer.poll_datagrams(now) {
+                connection.inspect(|connection| connection.send_datagram(envelope, &datagram, now));
+            }
+            while let Some(chunk) = peer.poll_chunk(now) {
+                connection.inspect(|connection| {
+                    connection.send_frame(
+                        envelope,
+                        &wire::encode(&chunk),
+                        peer.is_real_time(now),
+                        now,
+                    )
+                });
+            }
+        }
+        exchange.peers.values().map(Peer::deadline).min()
+    }
+
+    /// Says goodbye to everyone, and gives that a moment to arrive.
+    pub async fn close(self) {
+        let Self { link, endpoint, routes, meetings, .. } = self;
+        link.exchange().peers.clear();
+        drop((routes, meetings));
+        endpoint.drain().await;
+    }
+
+    fn route(&mut self, member: MemberId) -> &mut Route {
+        let mut exchange = self.link.exchange();
+        let epoch = exchange.epoch;
+        exchange.peers.entry(member).or_insert_with(|| Peer::new(epoch, clock::now()));
+        self.routes.entry(member).or_default()
+    }
+
+    /// Of two guests, the one who came later calls.
+    fn meet(&mut self, member: &Member, after: Duration) {
+        let me = self.link.me();
+        if member.id != MemberId::HOST && member.id < me {
+            let meeting = self.meetings.spawn(call_until_met(
+                self.endpoint.clone(),
+                me,
+                member.clone(),
+                after,
+            ));
+            self.route(member.id).meeting = Some(meeting);
+        }
+    }
+
+    fn handle_arrival(&mut self, arrival: Arrival, news: &mut Vec<News>) {
+        let me = self.link.me();
+        match arrival {
+            Arrival::Parcel { over, envelope, parcel } => match envelope {
+                Envelope::Direct => self.deliver(over, parcel, news),
+                Envelope::From(sender) if over == MemberId::HOST => {
+                    self.deliver(sender, parcel, news)
+                }
+                Envelope::To(receiver) if me == MemberId::HOST => {
+                    self.pass_on(over, receiver, &parcel)
+                }
+                _ => {}
+            },
+            Arrival::Closed { over, id, why } => {
+                let route = self.routes.get_mut(&over);
+                if route
+                    .and_then(|route| route.connection.take_if(|connection| connection.id() == id))
+                    .is_none()
+                {
+                    return;
+                }
+                if involves_host(me, over) {
+                    news.push(News::Closed(over, why));
+                } else if let Some(member) = self.link.roster().member(over) {
+                    self.meet(member, SILENCE);
+                }
+            }
+        }
+    }
+
+    fn pass_on(&self, sender: MemberId, receiver: MemberId, parcel: &Parcel) {
+        let Some(connection) =
+            self.routes.get(&receiver).and_then(|route| route.connection.as_ref())
+        else {
+            return;
+        };
+        let (envelope, now) = (Envelope::From(sender), clock::now());
+        match parcel {
+            Parcel::Datagram(datagram) => connection.send_datagram(envelope, datagram, now),
+            Parcel::Frame(frame) => {
+                let paced = self
+                    .link
+                    .exchange()
+                    .peers
+                    .get(&receiver)
+                    .is_some_and(|peer| peer.is_real_time(now));
+                connection.send_frame(envelope, frame, paced, now);
+            }
+        }
+    }
+
+    fn deliver(&self, from: MemberId, parcel: Parcel, news: &mut Vec<News>) {
+        let mut exchange = self.link.exchange();
+        let Some(peer) = exchange.peers.get_mut(&from) else { return };
+        let now = clock::now();
+        match parcel {
+            Parcel::Datagram(datagram) => peer.handle_datagram(&datagram, now),
+            Parcel::Frame(frame) => {
+                wire::decode(&frame).into_iter().for_each(|chunk| peer.handle_chunk(chunk, now))
+            }
+        }
+        let deliveries = peer.take_deliveries();
+        drop(exchange);
+        for delivery in deliveries {
+            match delivery {
+                Delivery::Room(bytes) => news.push(News::RoomMessage(from, bytes)),
+                Delivery::Message(way, bytes) => {
+                    self.link.tell(Event::Message { from, way, bytes })
+                }
+                Delivery::Value { number, sent_at, bytes, overtaken } => {
+                    let value = Value { from, number, sent_at, bytes };
+                    self.link.tell(if overtaken {
+                        Event::Overtaken(value)
+                    } else {
+                        Event::Latest(value)
+                    });
+                }
+            }
+        }
+    }
+}
+
+impl Route {
+    /// Chooses between the connection and the detour, and says whether that is a change.
+    fn review(&mut self, is_the_only_way: bool, now: Instant) -> bool {
+        let works =
+            |connection: &Connection| is_the_only_way || now < connection.acked_at() + DETOUR_AFTER;
+        let direct = self.connection.as_ref().is_some_and(works);
+        if let Some(connection) = self.connection.as_ref().filter(|_| !direct)
+            && self.probe_at.is_none_or(|at| at <= now)
+        {
+            connection.send_datagram(Envelope::Probe, &[], now);
+            self.probe_at = Some(now + PROBE_GAP);
+        }
+        std::mem::replace(&mut self.direct, direct) != direct
+    }
+}
+
+fn involves_host(one: MemberId, other: MemberId) -> bool {
+    one.min(other) == MemberId::HOST
+}
+
+async fn call_until_met(
+    endpoint: Endpoint,
+    me: MemberId,
+    member: Member,
+    mut wait: Duration,
+) -> (MemberId, Greeted) {
+    loop {
+        sleep(wait).await;
+        let call = async {
+            let mut greeted =
+                endpoint.call(member.key, &member.addresses, &Hello::Meet(me)).await.ok()?;
+            matches!(greeted.read_answer().await, Ok(Answer::Met)).then_some(greeted)
+        };
+        if let Ok(Some(greeted)) = timeout(MEETING_LIMIT, call).await {
+            return (member.id, greeted);
+        }
+        wait = (wait * 2).clamp(MEETING_GAPS.0, MEETING_GAPS.1);
+    }
+}

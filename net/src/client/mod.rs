@@ -1,0 +1,149 @@
+//! A front end's only way in: commands go in, and a snapshot comes out.
+
+mod board;
+mod door;
+mod ending;
+mod home;
+mod mesh;
+mod mirror;
+mod view;
+mod visit;
+mod watch;
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+
+use tokio::sync::mpsc;
+pub use view::{
+    Entry, HISTORY, Happening, Knock, PeerView, Phase, Problem, RoomView, Sample, View,
+};
+
+use crate::room::StartRule;
+use crate::{Identity, Invite, Kind, MemberId, Network, Session};
+
+/// Builds our session whenever we enter a room.
+pub type Sessions = Box<dyn FnMut(Kind) -> Box<dyn Session> + Send>;
+
+/// What a client keeps from room to room.
+pub struct Config {
+    /// The player's key.
+    pub identity: Identity,
+    /// Builds the sessions.
+    pub sessions: Sessions,
+    /// Called when the view has changed, for statistics four times a second at most.
+    pub on_change: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Config {
+    /// A configuration that calls nothing on a change.
+    pub fn new(identity: Identity, sessions: Sessions) -> Self {
+        Self { identity, sessions, on_change: Box::new(|| {}) }
+    }
+}
+
+/// How a player enters a room.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// Shown to the others.
+    pub name: String,
+    /// The frame delay asked for at first.
+    pub delay: u8,
+    /// What to connect over.
+    pub network: Network,
+}
+
+/// Something that the player does. What does not fit the moment is ignored, and what is meant for
+/// a room that is still being joined waits for it.
+#[derive(Clone, Debug)]
+pub enum Command {
+    /// Opens a room, leaving any other.
+    Host {
+        /// What it plays.
+        kind: Kind,
+        /// When it starts.
+        rule: StartRule,
+        /// Who hosts it.
+        profile: Profile,
+    },
+    /// Joins a room, leaving any other.
+    Join {
+        /// Which room.
+        invite: Invite,
+        /// Who joins it.
+        profile: Profile,
+    },
+    /// Leaves the room, or stops joining it.
+    Leave,
+    /// Says a line.
+    Chat(String),
+    /// Asks for a frame delay.
+    SetDelay(u8),
+    /// Says whether we want to play. The end of a round takes it back.
+    Ready(bool),
+    /// Host: starts with those who are ready.
+    Start,
+    /// Host or player: ends the round for everyone.
+    EndRound,
+    /// Host: removes a guest.
+    Kick(MemberId),
+    /// Host: lists the room on the LAN, or stops.
+    SetListed(bool),
+    /// Host: answers a [`Knock`].
+    AnswerKnock {
+        /// The knock's number.
+        number: u32,
+        /// Whether to let them in.
+        admit: bool,
+    },
+    /// Looks for rooms on this network's LAN while we are in none, or stops.
+    LookNearby(Option<Network>),
+    /// Hides the [`Problem`] with this number.
+    Dismiss(u64),
+}
+
+/// A player's presence in at most one room. It leaves, and ends, when its last clone is dropped.
+#[derive(Clone)]
+pub struct Client {
+    commands: mpsc::UnboundedSender<Command>,
+    view: tokio::sync::watch::Receiver<Arc<View>>,
+}
+
+impl Client {
+    /// A client, and the task that does its work, to be run on a tokio runtime.
+    pub fn new(config: Config) -> (Self, impl Future<Output = ()> + Send) {
+        let Config { identity, sessions, on_change } = config;
+        let (commands, inbox) = mpsc::unbounded_channel();
+        let (board, view) = board::Board::new(on_change);
+        (Self { commands, view }, home::Home::new(identity, sessions, inbox, board).run())
+    }
+
+    /// A client with a thread of its own. Join that after dropping the client, so the room hears us leave.
+    pub fn spawn(config: Config) -> std::io::Result<(Self, JoinHandle<()>)> {
+        let (client, task) = Self::new(config);
+        // One thread, because handing each packet between threads would cost more than it spreads.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let thread = std::thread::Builder::new()
+            .name("network".into())
+            .spawn(move || runtime.block_on(task))?;
+        Ok((client, thread))
+    }
+
+    /// Never blocks.
+    pub fn send(&self, command: Command) {
+        self.commands.send(command).ok();
+    }
+
+    /// How things stand.
+    pub fn view(&self) -> Arc<View> {
+        self.view.borrow().clone()
+    }
+
+    /// The first view from now on that `fits`.
+    pub async fn wait_for(&self, mut fits: impl FnMut(&View) -> bool) -> Arc<View> {
+        let found = self.view.clone().wait_for(|view| fits(view)).await.map(|view| view.clone());
+        match found {
+            Ok(view) => view,
+            Err(_) => std::future::pending().await,
+        }
+    }
+}

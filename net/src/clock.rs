@@ -1,0 +1,19 @@
+//! The clock, which stands still or jumps with tokio's when a test pauses that.
+
+use std::time::{Duration, Instant};
+
+/// One frame at 59.94 Hz, the unit of the frame delay.
+pub const FRAME: Duration = Duration::from_nanos(16_683_333);
+
+/// The present.
+pub fn now() -> Instant {
+    tokio::time::Instant::now().into_std()
+}
+
+/// Waits until `deadline`, or for ever if there is none.
+pub async fn sleep_until(deadline: impl Into<Option<Instant>>) {
+    match deadline.into() {
+        Some(deadline) => tokio::time::sleep_until(deadline.into()).await,
+        None => std::future::pending().await,
+    }
+}

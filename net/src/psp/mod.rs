@@ -1,0 +1,1 @@
+//! PSP ad hoc, through an unmodified PPSSPP.

@@ -1,0 +1,223 @@
+//! The host's side of a room: it takes every member's requests, its own too, and decides.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use super::name::unique_name;
+use super::{
+    Announcement, Departure, Fingerprint, Kind, MAX_ADDRESSES, MAX_CHAT, MAX_DELAY, Member,
+    MemberId, Offer, Request, Roster, Round,
+};
+use crate::wire;
+
+/// Changes are gathered this long, so that one restless member cannot flood the rest.
+const ROSTER_GAP: Duration = Duration::from_millis(50);
+
+/// A member may chat at one line in this time, after a burst of `CHAT_BURST` lines.
+const CHAT_GAP: Duration = Duration::from_millis(100);
+const CHAT_BURST: u32 = 200;
+
+/// When a round starts without the host's say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StartRule {
+    /// Once there are two players or more, and all are ready.
+    EveryoneReady,
+    /// Once this many members are ready, the host among them.
+    Ready(u8),
+}
+
+/// Someone who may come in if there is a seat.
+pub struct Applicant {
+    pub name: String,
+    pub delay: u8,
+    pub key: Fingerprint,
+    pub addresses: Vec<SocketAddr>,
+}
+
+pub struct Authority {
+    roster: Roster,
+    rule: StartRule,
+    next_id: MemberId,
+    rounds: u32,
+    /// When each member's chat so far is paid off.
+    chat_debts: BTreeMap<MemberId, Instant>,
+    /// Each for one member, or for all.
+    announcements: VecDeque<(Option<MemberId>, Announcement)>,
+    roster_changed: bool,
+    next_roster_at: Instant,
+}
+
+impl Authority {
+    pub fn new(kind: Kind, rule: StartRule, host: Applicant, now: Instant) -> Self {
+        let mut authority = Self {
+            roster: Roster { kind, members: Vec::new(), round: None, listed: false },
+            rule,
+            next_id: MemberId::HOST,
+            rounds: 0,
+            chat_debts: BTreeMap::new(),
+            announcements: VecDeque::new(),
+            roster_changed: false,
+            next_roster_at: now,
+        };
+        authority.seat(host);
+        authority
+    }
+
+    pub fn roster(&self) -> &Roster {
+        &self.roster
+    }
+
+    /// The newcomer's id, or `None` if the room is full.
+    pub fn admit(&mut self, applicant: Applicant) -> Option<MemberId> {
+        (self.roster.members.len() < self.roster.seats().into()).then(|| self.seat(applicant))
+    }
+
+    pub fn remove(&mut self, id: MemberId, how: Departure) {
+        let Some(member) = self.roster.others(MemberId::HOST).find(|member| member.id == id) else {
+            return;
+        };
+        let name = member.name.clone();
+        self.roster.members.retain(|member| member.id != id);
+        self.chat_debts.remove(&id);
+        self.announcements.push_back((None, Announcement::Departed { name: name.clone(), how }));
+        if self.roster.members.len() == 1
+            && self.roster.round.as_ref().is_some_and(|round| round.players != [MemberId::HOST])
+        {
+            self.end_round(how.sentence(&name));
+        }
+        self.announce_roster();
+        self.start_if_due();
+    }
+
+    pub fn handle_request(&mut self, from: MemberId, request: Request, now: Instant) {
+        let Some(index) = self.roster.members.iter().position(|member| member.id == from) else {
+            return;
+        };
+        let member = &mut self.roster.members[index];
+        match request {
+            Request::Chat(text) => return self.chat(from, &text, now),
+            Request::Delay(delay) => member.delay = delay.min(MAX_DELAY),
+            Request::Ready(ready) => member.wants_to_play = ready,
+            Request::Offer(offer) if wire::encode(&offer).len() > Offer::LIMIT => {
+                let lacks = Some("a set-up small enough to compare".into());
+                member.offer = Some(Offer { lacks, ..Offer::default() });
+            }
+            Request::Offer(offer) => member.offer = Some(offer),
+            Request::EndRound { number, reason } => {
+                let may_end =
+                    |round: &Round| from == MemberId::HOST || round.players.contains(&from);
+                if self
+                    .roster
+                    .round
+                    .as_ref()
+                    .is_some_and(|round| round.number == number && may_end(round))
+                {
+                    self.end_round(one_line(&reason));
+                }
+            }
+        }
+        self.roster_changed = true;
+        self.start_if_due();
+    }
+
+    pub fn set_listed(&mut self, listed: bool) {
+        self.roster.listed = listed;
+        self.roster_changed = true;
+    }
+
+    /// Starts a round with those who are ready, if the host is.
+    pub fn start(&mut self) {
+        let roster = &self.roster;
+        if roster.round.is_some() || !roster.is_ready(roster.host()) {
+            return;
+        }
+        let seats = roster.offer().map_or(0, |offer| offer.players.into());
+        let willing = roster.members.iter().filter(|member| !roster.is_watching(member));
+        let players: Vec<_> = willing
+            .filter(|member| roster.is_ready(member))
+            .map(|member| member.id)
+            .take(seats)
+            .collect();
+        if !players.is_empty() {
+            self.rounds += 1;
+            self.roster.round = Some(Round { number: self.rounds, players });
+            self.announce_roster();
+        }
+    }
+
+    /// The next thing to tell, and whom: one member, or all.
+    pub fn poll_announcement(&mut self, now: Instant) -> Option<(Option<MemberId>, Announcement)> {
+        if self.deadline().is_some_and(|at| at <= now) {
+            self.announce_roster();
+            self.next_roster_at = now + ROSTER_GAP;
+        }
+        self.announcements.pop_front()
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.roster_changed.then_some(self.next_roster_at)
+    }
+
+    fn seat(&mut self, Applicant { name, delay, key, mut addresses }: Applicant) -> MemberId {
+        let id = self.next_id;
+        self.next_id.0 += 1;
+        let name = unique_name(&name, |name| self.roster.named(name).is_some());
+        addresses.truncate(MAX_ADDRESSES);
+        self.roster.members.push(Member {
+            delay: delay.min(MAX_DELAY),
+            key,
+            addresses,
+            ..Member::new(id, &name)
+        });
+        self.announce_roster();
+        id
+    }
+
+    fn chat(&mut self, from: MemberId, text: &str, now: Instant) {
+        let debt = self.chat_debts.entry(from).or_insert(now);
+        if *debt >= now + CHAT_GAP * CHAT_BURST {
+            return self.announcements.push_back((Some(from), Announcement::ChatTooFast));
+        }
+        *debt = now.max(*debt) + CHAT_GAP;
+        let chat = Announcement::Chat { from: self.roster.name(from).into(), text: one_line(text) };
+        self.announcements.push_back((None, chat));
+    }
+
+    fn start_if_due(&mut self) {
+        let roster = &self.roster;
+        let mut players = roster.members.iter().filter(|member| !roster.is_watching(member));
+        let due = match self.rule {
+            StartRule::EveryoneReady => {
+                players.clone().count() >= 2 && players.all(|member| roster.is_ready(member))
+            }
+            StartRule::Ready(count) => {
+                roster.members.iter().filter(|member| roster.is_ready(member)).count()
+                    >= count.into()
+            }
+        };
+        if due {
+            self.start();
+        }
+    }
+
+    fn end_round(&mut self, reason: String) {
+        self.roster.round = None;
+        for member in &mut self.roster.members {
+            member.wants_to_play = false;
+        }
+        self.announcements.push_back((None, Announcement::RoundEnded { reason }));
+        self.announce_roster();
+    }
+
+    fn announce_roster(&mut self) {
+        self.roster_changed = false;
+        self.announcements.push_back((None, Announcement::Roster(self.roster.clone())));
+    }
+}
+
+/// A line break would let a member write what looks like someone else's line.
+fn one_line(text: &str) -> String {
+    let is_break = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    text.chars().take(MAX_CHAT).map(|c| if is_break(c) { ' ' } else { c }).collect()
+}
