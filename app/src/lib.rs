@@ -1,1 +1,12 @@
-//! Farcouch.
+//! Farcouch's two front ends, the window and the command line, and all that touches this machine's
+//! devices, emulators and files.
+
+pub mod cli;
+pub mod gameboy;
+pub mod kinds;
+pub mod psp;
+pub mod rollback;
+pub mod settings;
+pub mod store;
+pub mod text;
+pub mod ui;

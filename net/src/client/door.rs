@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::board::Board;
 use super::mesh::Mesh;
 use super::{Command, Knock};
-use crate::room::{Applicant, Authority, Departure, Member, Secret, tidy_name};
+use crate::room::{Applicant, Authority, Departure, Member, Request, Secret, tidy_name};
 use crate::transport::{Answer, Beacon, Farewell, Greeted};
-use crate::{Invite, MemberId, Network};
+use crate::{Invite, MemberId, Network, clock};
 
 /// Past this many unanswered knocks, further ones are declined.
 const MAX_KNOCKS: usize = 8;
@@ -51,7 +51,10 @@ impl Door {
 
     pub fn handle_command(&mut self, command: Command, mesh: &mut Mesh, board: &mut Board) {
         match command {
-            Command::Start => self.authority.start(),
+            Command::Start => {
+                self.authority.handle_request(MemberId::HOST, Request::Ready(true), clock::now());
+                self.authority.start();
+            }
             Command::Kick(member) => self.remove(member, Departure::Kicked, mesh),
             Command::SetListed(listed) => self.set_listed(listed, board),
             Command::AnswerKnock { number, admit } => {

@@ -80,7 +80,7 @@ pub enum Command {
     SetDelay(u8),
     /// Says whether we want to play. The end of a round takes it back.
     Ready(bool),
-    /// Host: starts with those who are ready.
+    /// Host: becomes ready, and starts with those who are too.
     Start,
     /// Host or player: ends the round for everyone.
     EndRound,

@@ -1,0 +1,3 @@
+//! Times Game Boy rooms beside their baseline.
+
+fn main() {}

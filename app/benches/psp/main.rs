@@ -1,0 +1,3 @@
+//! Times PSP rooms beside their baseline.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! Times rollback rooms beside their baseline.
+
+fn main() {}

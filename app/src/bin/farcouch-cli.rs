@@ -1,0 +1,5 @@
+//! Farcouch without a window.
+
+fn main() -> std::process::ExitCode {
+    farcouch::cli::main()
+}

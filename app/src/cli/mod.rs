@@ -1,0 +1,92 @@
+//! `farcouch-cli`: the window's commands, from arguments and standard input.
+
+mod arguments;
+mod input;
+mod nearby;
+mod output;
+mod room;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use arguments::{Action, Arguments};
+use clap::Parser;
+pub use output::Output;
+
+use crate::kinds::Kinds;
+use crate::settings::Settings;
+use crate::store::Store;
+
+/// What every subcommand is given.
+pub struct Context {
+    /// Farcouch's folder.
+    pub store: Store,
+    /// The remembered settings. The command line never changes them.
+    pub settings: Settings,
+    /// Each kind's set-up, from those settings.
+    pub kinds: Kinds,
+    /// Where events go.
+    pub output: Output,
+}
+
+impl Context {
+    /// Opens Farcouch's folder, or `data_dir` instead.
+    pub fn open(data_dir: Option<PathBuf>, output: Output) -> anyhow::Result<Self> {
+        let store = Store::open(data_dir)?;
+        let mut problems = Vec::new();
+        let settings = store.settings(&mut problems);
+        problems.iter().for_each(|problem| output.problem(problem));
+        Ok(Self { kinds: Kinds::new(&settings, &store), store, settings, output })
+    }
+}
+
+/// Marks an error as the caller's, for exit status 2.
+#[derive(Debug, thiserror::Error)]
+#[error("{0:#}")]
+pub struct WrongCall(pub anyhow::Error);
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let Arguments { action, data_dir, json, .. } = Arguments::parse();
+    let output = Output::new(json);
+    match Context::open(data_dir, output).and_then(|context| run(action, &context)) {
+        Ok(status) => status,
+        Err(error) => {
+            output.failure(&format!("{error:#}"));
+            ExitCode::from(if error.is::<WrongCall>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(action: Action, context: &Context) -> anyhow::Result<ExitCode> {
+    match action {
+        Action::Host(host) => return room::host(host, context),
+        Action::Join(join) => return room::join(join, context),
+        Action::Nearby(search) => nearby::list(&search, context)?,
+        Action::Psp(tool) => tool.run(context)?,
+        Action::GameBoy(tool) => tool.run(context)?,
+        Action::Rollback(tool) => tool.run(context)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Runs `task` on this thread, with timers, sockets and signals.
+pub fn block_on<T>(task: impl Future<Output = T>) -> std::io::Result<T> {
+    Ok(tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(task))
+}
+
+/// Waits for Ctrl-C, or for the system to ask us to stop.
+pub async fn interruption() {
+    #[cfg(unix)]
+    let terminated = async {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::terminate()).ok()?.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = std::future::ready(None::<()>);
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Some(()) = terminated => {}
+        else => std::future::pending().await,
+    }
+}

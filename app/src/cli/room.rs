@@ -1,0 +1,145 @@
+//! Hosting or joining a room, and following it until it is over.
+
+use std::pin::pin;
+use std::process::ExitCode;
+
+use farcouch_net::client::{Config, Happening, Profile, RoomView};
+use farcouch_net::room::StartRule;
+use farcouch_net::{Client, Command, Invite, Kind, Network, Step, View};
+use tokio::time::{Instant, MissedTickBehavior, interval_at};
+
+use super::arguments::{Host, Join, Player};
+use super::input::{self, Wish};
+use super::{Context, WrongCall, block_on, interruption};
+
+pub fn host(
+    Host { kind, players, list, player }: Host,
+    context: &Context,
+) -> anyhow::Result<ExitCode> {
+    let kind = kind.into();
+    let profile = prepare(&player, Some(kind), context)?;
+    let open = Command::Host { kind, rule: StartRule::Ready(players), profile };
+    run([open].into_iter().chain(list.then_some(Command::SetListed(true))), &player, context)
+}
+
+pub fn join(Join { invite, player }: Join, context: &Context) -> anyhow::Result<ExitCode> {
+    let invite = invite.concat().parse::<Invite>().map_err(|error| WrongCall(error.into()))?;
+    let profile = prepare(&player, None, context)?;
+    run([Command::Join { invite, profile }], &player, context)
+}
+
+fn prepare(
+    player: &Player,
+    hosting: Option<Kind>,
+    Context { settings, kinds, .. }: &Context,
+) -> Result<Profile, WrongCall> {
+    kinds.psp.apply(&player.psp, hosting == Some(Kind::Psp)).map_err(WrongCall)?;
+    kinds.gameboy.apply(&player.gameboy, hosting == Some(Kind::GameBoy)).map_err(WrongCall)?;
+    kinds.rollback.apply(&player.rollback, hosting == Some(Kind::Rollback)).map_err(WrongCall)?;
+    Ok(Profile {
+        name: player.name.clone().unwrap_or_else(|| settings.name.clone()),
+        delay: player.delay.unwrap_or(settings.delay),
+        network: Network::Udp { ip: player.listen, port: player.port.unwrap_or(settings.port) },
+    })
+}
+
+fn run(
+    opening: impl IntoIterator<Item = Command>,
+    player: &Player,
+    context: &Context,
+) -> anyhow::Result<ExitCode> {
+    let mut problems = Vec::new();
+    let identity = context.store.identity(&mut problems);
+    problems.iter().for_each(|problem| context.output.problem(problem));
+    let (client, network) = Client::spawn(Config::new(identity, context.kinds.sessions()))?;
+    opening
+        .into_iter()
+        .chain(player.ready.then_some(Command::Ready(true)))
+        .for_each(|command| client.send(command));
+    let follower = Follower {
+        context,
+        client,
+        always_ready: player.ready,
+        seen: 0,
+        members: 0,
+        next_step: None,
+    };
+    let status = block_on(follower.follow())?;
+    network.join().ok();
+    Ok(status)
+}
+
+struct Follower<'a> {
+    context: &'a Context,
+    client: Client,
+    always_ready: bool,
+    /// The number of the last log entry printed.
+    seen: u64,
+    members: usize,
+    /// The first unfinished line of the checklist, as last printed.
+    next_step: Option<String>,
+}
+
+impl Follower<'_> {
+    async fn follow(mut self) -> ExitCode {
+        let Context { output, kinds, .. } = self.context;
+        let mut lines = input::lines();
+        let mut stats = interval_at(Instant::now() + output.stats_gap(), output.stats_gap());
+        stats.set_missed_tick_behavior(MissedTickBehavior::Skip);
+        let mut interrupted = pin!(futures_util::FutureExt::fuse(interruption()));
+        let mut view = self.client.view();
+        loop {
+            if let Some(status) = self.report(&view) {
+                return status;
+            }
+            let room = view.room();
+            tokio::select! {
+                biased;
+                () = &mut interrupted => self.client.send(Command::Leave),
+                _ = stats.tick() => if let Some(room) = room {
+                    output.stats(room, |member| kinds.of(room.roster.kind).figures(room, member));
+                },
+                next = self.client.wait_for(|next| !std::ptr::eq(next, &*view)) => view = next,
+                // Lines wait until there is a room to say them in.
+                Some((line, room)) = async { room.as_ref()?; lines.recv().await.zip(room) } => self.obey(&line, room),
+            }
+        }
+    }
+
+    /// Prints what is new, and returns the exit status once the room is over.
+    fn report(&mut self, view: &View) -> Option<ExitCode> {
+        for entry in view.log_after(self.seen) {
+            self.seen = entry.number;
+            self.context.output.happening(&entry.what);
+            match &entry.what {
+                Happening::Closed { failed, .. } => return Some(ExitCode::from(u8::from(*failed))),
+                Happening::Members(members) => {
+                    let before = std::mem::replace(&mut self.members, members.len());
+                    if self.always_ready && (1..members.len()).contains(&before) {
+                        self.client.send(Command::Ready(true));
+                    }
+                }
+                _ => {}
+            }
+        }
+        let next_step = view.room()?.checklist.iter().find_map(|step| match step {
+            Step::Done(_) => None,
+            Step::Todo(text) | Step::Failed(text) => Some(text),
+        });
+        if next_step != self.next_step.as_ref() {
+            self.next_step = next_step.cloned();
+            self.context.output.notice(next_step?);
+        }
+        None
+    }
+
+    fn obey(&self, line: &str, room: &RoomView) {
+        let Context { output, kinds, .. } = self.context;
+        match input::read(line, room, kinds.of(room.roster.kind)) {
+            Ok(Wish::Command(command)) => self.client.send(command),
+            Ok(Wish::Help) => output.notice(input::HELP),
+            Ok(Wish::Done) => {}
+            Err(error) => output.problem(&format!("{error:#}")),
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! This machine's side of rollback rooms.
+
+use std::path::Path;
+
+use farcouch_net::{Session, SessionError, session};
+use serde::{Deserialize, Serialize};
+
+use crate::cli::Context;
+use crate::kinds::KindSetup;
+
+/// The command line's options for rollback rooms.
+#[derive(Debug, clap::Args)]
+#[group(id = "rollback")]
+pub struct Options {}
+
+/// The command line's subcommands for rollback.
+#[derive(Debug, clap::Subcommand)]
+pub enum Tool {}
+
+impl Tool {
+    /// Does what was asked.
+    pub fn run(self, _context: &Context) -> anyhow::Result<()> {
+        match self {}
+    }
+}
+
+/// What is remembered for rollback rooms.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Choices {}
+
+/// The player's present choices.
+#[derive(Clone)]
+pub struct Setup {
+    choices: Choices,
+}
+
+impl Setup {
+    /// Starts from `choices`.
+    pub fn new(choices: Choices, _data_dir: &Path) -> Self {
+        Self { choices }
+    }
+
+    /// Takes the command line's options. `hosting` says that a room of this kind is about to be opened.
+    pub fn apply(&self, _options: &Options, _hosting: bool) -> anyhow::Result<()> {
+        Ok(())
+    }
+
+    /// What to remember.
+    pub fn choices(&self) -> Choices {
+        self.choices.clone()
+    }
+}
+
+impl KindSetup for Setup {
+    fn session(&self) -> Box<dyn Session> {
+        session::from_fn(async |_| {
+            Err(SessionError("This build cannot play rollback rooms.".into()))
+        })
+    }
+}

@@ -1,0 +1,8 @@
+//! The window.
+
+pub mod gameboy;
+mod panel;
+pub mod psp;
+pub mod rollback;
+
+pub use panel::{KindPanel, Scene};
