@@ -1,0 +1,304 @@
+//! Follows one console through the Cable Club, and answers each thing it asks for.
+
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use super::format::{END, FILLER, Format, Generation, Room};
+use super::signal::{FOLLOW, LEAD, LULL, Listener, Signal};
+use super::table::{Hand, Message, Place, Seat, Table};
+use crate::clock;
+use crate::gameboy::cable::{Clock, Transfer};
+use crate::gameboy::station::{News, Station};
+use crate::gameboy::status::Phase;
+use crate::gameboy::wire;
+
+/// The rest between bytes outside blocks. The frame interrupt can hold off the serial one for 9 ms.
+const POLL: Duration = Duration::from_millis(12);
+/// A linked console that says only 00 or FF for this long is off, or its cable is out.
+const SILENCE: Duration = Duration::from_secs(2);
+/// A game answers within ten frames, so after this many polls it has missed something or has gone.
+const PATIENCE: u8 = 40;
+/// An answer is given only this often in a row. Left in the game's buffer, it would answer the next sync too.
+const ANSWERS: u8 = 4;
+
+/// What the console's next sync will mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Outside,
+    /// Saved at the desk, with the room still to choose.
+    Desk,
+    /// In a room, away from the table.
+    Room,
+    Offer,
+    Confirm {
+        slots: (usize, usize),
+    },
+    Traded {
+        slots: (usize, usize),
+    },
+    Battle,
+    /// Holds a party that must not be acted on.
+    Refusing,
+    /// Stopped inside an exchange. It is never given another block, so it never acts on what it holds.
+    Spoiled,
+}
+
+/// One console, and what is known of the other.
+pub struct Club<'a> {
+    pub station: &'a mut Station,
+    /// The protocol that the room has chosen, and the room that the console is in or was last in.
+    pub format: Format,
+    pub console: Generation,
+    pub stage: Stage,
+    pub their_place: Place,
+    /// Our seat, from sitting down until the other side's meets it.
+    pub seat: Option<Seat>,
+    pub their_seat: Option<Hand>,
+    pub table: Option<Table>,
+    pub sittings: u32,
+    /// Whether the console drives the clock. It is fixed once the console has been told.
+    leads: Option<bool>,
+    place: Place,
+    asking: Option<Room>,
+    listener: Listener,
+    last_heard: Instant,
+}
+
+/// Serves a console for as long as the session lasts. It outlives partners, as the console does.
+pub async fn run(station: &mut Station, generation: Generation) -> Infallible {
+    let mut club = Club {
+        station,
+        format: Format { generation, room: Room::TradeCenter },
+        console: generation,
+        stage: Stage::Outside,
+        their_place: Place::Elsewhere,
+        seat: None,
+        their_seat: None,
+        table: None,
+        sittings: 0,
+        leads: None,
+        place: Place::Elsewhere,
+        asking: None,
+        listener: Listener::default(),
+        last_heard: clock::now(),
+    };
+    club.enter(Stage::Outside);
+    loop {
+        club.listen().await;
+    }
+}
+
+impl Club<'_> {
+    async fn listen(&mut self) {
+        let Some(leads) = self.choose_role() else {
+            self.station.rest().await;
+            return self.read_news();
+        };
+        let idle = match self.stage {
+            // Whatever block the console is still in, this ends its lists.
+            Stage::Spoiled => END,
+            // The handshake means nothing to a linked game, and a reset one needs it before any other byte.
+            _ if leads => FOLLOW,
+            _ => LEAD,
+        };
+        let Some(reply) = self.poll(idle).await else { return };
+        match (self.listener.hear(reply, leads), self.stage) {
+            (Some(Signal::Unlinked), _) => self.enter(Stage::Outside),
+            (None, _) | (_, Stage::Spoiled) => {}
+            (Some(Signal::Sync(byte)), _) if self.is_at_desk(byte) => self.greet(byte).await,
+            (Some(Signal::Menu(byte)), _) => self.choose_room(byte).await,
+            (_, Stage::Outside | Stage::Desk) => {}
+            (Some(Signal::Sync(byte)), _) => self.answer_choice(byte).await,
+            (Some(Signal::Block), _) => self.sit().await,
+        }
+    }
+
+    /// An emulator's role depends on what the other player has, so it is left alone until that is known.
+    fn choose_role(&mut self) -> Option<bool> {
+        if !self.station.can_follow() {
+            self.leads = None;
+            return Some(false);
+        }
+        if self.leads.is_none() || !self.station.is_connected() {
+            self.leads = self.station.is_acquainted().then(|| self.station.presides());
+        }
+        self.leads
+    }
+
+    pub fn leads(&self) -> bool {
+        self.leads == Some(true)
+    }
+
+    pub fn enter(&mut self, stage: Stage) {
+        if matches!(stage, Stage::Outside | Stage::Desk | Stage::Spoiled) {
+            self.leave_table();
+        }
+        if stage == Stage::Outside {
+            self.station.report.solve("spoiled");
+        }
+        self.stage = stage;
+        self.asking = None;
+        self.announce_place();
+        let (phase, advice) = match (stage, self.format.room) {
+            (Stage::Outside, _) => {
+                (Phase::Connecting, "Talk to the Cable Club receptionist in a Pokémon Center")
+            }
+            (Stage::Desk, _) => (Phase::ChoosingRoom, "Choose a room"),
+            (Stage::Room, _) => (Phase::InRoom, "Use the Game Boy on the table"),
+            (Stage::Offer, _) => (Phase::Offering, "Pick a Pokémon to trade"),
+            (Stage::Confirm { .. }, _) => (Phase::Confirming, "Confirm or cancel the trade"),
+            (Stage::Traded { .. }, _) => {
+                (Phase::Trading, "Leave the cable in until the game has saved")
+            }
+            (Stage::Battle, _) => (Phase::Battling, "Choose your moves"),
+            (Stage::Refusing, Room::TradeCenter) => {
+                (Phase::Refusing, "Choose CANCEL, then use the table again")
+            }
+            (Stage::Refusing, Room::Colosseum) => {
+                (Phase::Refusing, "Choose any move, then use the table again")
+            }
+            (Stage::Spoiled, _) => {
+                (Phase::Refusing, "Switch the Game Boy off and on; nothing was saved")
+            }
+        };
+        self.station.report.phase(phase, advice);
+    }
+
+    pub fn leave_table(&mut self) {
+        let seated = self.seat.take().is_some();
+        let table = self.table.as_mut().filter(|table| !table.theirs.closed);
+        if table.map(|table| table.theirs.closed = true).is_some() || seated {
+            self.tell(Message::Left);
+        }
+    }
+
+    pub fn ask_for(&mut self, room: Room) {
+        self.asking = Some(room);
+        self.announce_place();
+    }
+
+    fn announce_place(&mut self) {
+        let place = match self.stage {
+            // A console that is switched off must not lead the other into its old room.
+            _ if self.is_silent() => Place::Elsewhere,
+            Stage::Outside | Stage::Desk | Stage::Spoiled => {
+                self.asking.map_or(Place::Elsewhere, Place::Asking)
+            }
+            _ => Place::In(self.format.room),
+        };
+        if std::mem::replace(&mut self.place, place) != place {
+            self.tell(Message::Place(place));
+        }
+    }
+
+    fn is_silent(&self) -> bool {
+        clock::now() > self.last_heard + SILENCE
+    }
+
+    pub fn tell(&self, message: Message) {
+        self.station.tell(wire::Message::Pokemon(message));
+    }
+
+    pub fn read_news(&mut self) {
+        while let Some(news) = self.station.news() {
+            match news {
+                News::Said(wire::Message::Pokemon(Message::Place(place))) => {
+                    self.their_place = place
+                }
+                News::Said(wire::Message::Pokemon(Message::Seated(seat))) => {
+                    self.table.iter_mut().for_each(|table| table.theirs.closed = true);
+                    self.their_seat = Some(Hand::new(seat));
+                }
+                News::Said(wire::Message::Pokemon(message)) => {
+                    let at_table = self.table.as_mut().map(|table| &mut table.theirs);
+                    if let Some(hand) = self.their_seat.as_mut().or(at_table) {
+                        hand.note(message);
+                    }
+                }
+                News::Said(_) => {}
+                News::PartnerChanged => {
+                    self.leads = self.leads.filter(|_| self.stage != Stage::Outside);
+                    self.table.iter_mut().for_each(|table| table.theirs.closed = true);
+                    (self.their_place, self.their_seat) = (Place::Elsewhere, None);
+                    self.tell(Message::Place(self.place));
+                    self.seat.into_iter().for_each(|seat| self.tell(Message::Seated(seat)));
+                }
+            }
+        }
+    }
+
+    /// Exchanges one byte. `None` means that it was not delivered.
+    pub async fn clock(&mut self, byte: u8, rest: Duration) -> Option<Transfer> {
+        let clock = if self.leads() { Clock::Console } else { Clock::Ours { rest } };
+        let transfer = self.station.exchange(byte, clock).await;
+        // A console that drives the clock has nothing to say for minutes on end.
+        let alive =
+            self.leads() || transfer.is_some_and(|transfer| !matches!(transfer.reply, 0x00 | 0xFF));
+        if alive && self.station.is_connected() {
+            self.last_heard = clock::now();
+        }
+        self.read_news();
+        transfer
+    }
+
+    /// Exchanges one byte outside the blocks, and keeps watch on whether the console is still there.
+    pub async fn poll(&mut self, byte: u8) -> Option<u8> {
+        let transfer = self.clock(byte, POLL).await;
+        let may_go = matches!(
+            (self.stage, self.console),
+            (Stage::Outside | Stage::Spoiled, _) | (Stage::Desk | Stage::Room, Generation::Two)
+        );
+        self.station.set_answering(!self.is_silent(), !may_go);
+        self.announce_place();
+        transfer.map(|transfer| transfer.reply)
+    }
+
+    /// Feeds `idle` until `outcome` has one. `None` means that the console was reset meanwhile, or that
+    /// it went on to something other than `saying`.
+    pub async fn hold<T>(
+        &mut self,
+        idle: u8,
+        saying: Option<u8>,
+        mut outcome: impl FnMut(&mut Self) -> Option<T> + Send,
+    ) -> Option<T> {
+        let mut strays = 0;
+        loop {
+            if let Some(outcome) = outcome(self) {
+                return Some(outcome);
+            }
+            let idle = if self.is_silent() { LEAD } else { idle };
+            let Some(reply) = self.poll(idle).await else { continue };
+            if self.listener.hear(reply, self.leads()) == Some(Signal::Unlinked) {
+                self.enter(Stage::Outside);
+                return None;
+            }
+            // A cable that has slipped out reads as FF, and the game waits on behind it.
+            strays = if saying.is_none_or(|byte| byte == reply) {
+                0
+            } else {
+                strays + u8::from(reply != 0xFF)
+            };
+            if strays == PATIENCE {
+                return None;
+            }
+        }
+    }
+
+    /// Gives `answer` to a console that is `saying` a sync, until it has taken it.
+    pub async fn answer(&mut self, saying: u8, answer: u8) {
+        let (mut polls, mut others) = (0, 0);
+        while others < LULL {
+            let Some(reply) = self.poll(if polls < ANSWERS { answer } else { 0x00 }).await else {
+                others += u8::from(self.is_silent());
+                continue;
+            };
+            polls = (polls + 1) % PATIENCE;
+            others = if reply == saying { 0 } else { others + 1 };
+            // Ten frames of zeros end a sync. A lone zero may be a byte cut short.
+            if others == 2 && reply != FILLER {
+                break;
+            }
+        }
+        self.listener.synced();
+    }
+}
