@@ -1,61 +1,29 @@
-//! This machine's side of Game Boy rooms.
+//! This machine's side of Game Boy rooms: what is plugged in, and what the player has picked.
 
-use std::path::Path;
+mod adapter;
+mod emulator;
+mod firmware;
+mod options;
+mod request;
+mod serial;
+mod setup;
+mod source;
+mod usb;
 
-use farcouch_net::{Session, SessionError, session};
-use serde::{Deserialize, Serialize};
+pub use adapter::Adapter;
+pub use firmware::{Device, Firmware, Port};
+pub use options::{Options, Tool};
+pub use setup::{Choices, Setup};
+pub use source::Source;
 
-use crate::cli::Context;
-use crate::kinds::KindSetup;
+use farcouch_net::client::Profile;
+use farcouch_net::room::StartRule;
+use farcouch_net::sim::{Conditions, Net};
+use farcouch_net::{Command, Kind, Network};
 
-/// The command line's options for Game Boy rooms.
-#[derive(Debug, clap::Args)]
-#[group(id = "gameboy")]
-pub struct Options {}
-
-/// The command line's subcommands for Game Boy.
-#[derive(Debug, clap::Subcommand)]
-pub enum Tool {}
-
-impl Tool {
-    /// Does what was asked.
-    pub fn run(self, _context: &Context) -> anyhow::Result<()> {
-        match self {}
-    }
-}
-
-/// What is remembered for Game Boy rooms.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Choices {}
-
-/// The player's present choices.
-#[derive(Clone)]
-pub struct Setup {
-    choices: Choices,
-}
-
-impl Setup {
-    /// Starts from `choices`.
-    pub fn new(choices: Choices, _data_dir: &Path) -> Self {
-        Self { choices }
-    }
-
-    /// Takes the command line's options. `hosting` says that a room of this kind is about to be opened.
-    pub fn apply(&self, _options: &Options, _hosting: bool) -> anyhow::Result<()> {
-        Ok(())
-    }
-
-    /// What to remember.
-    pub fn choices(&self) -> Choices {
-        self.choices.clone()
-    }
-}
-
-impl KindSetup for Setup {
-    fn session(&self) -> Box<dyn Session> {
-        session::from_fn(async |_| {
-            Err(SessionError("This build cannot play Game Boy rooms.".into()))
-        })
-    }
+/// Opens a room for two consoles on this computer. Its network is in memory, so it opens no socket.
+pub fn offline_room(name: &str) -> Command {
+    let network = Network::Sim(Net::new(Conditions::default(), 0).host());
+    let profile = Profile { name: name.into(), delay: 0, network };
+    Command::Host { kind: Kind::GameBoy, rule: StartRule::Ready(2), profile }
 }

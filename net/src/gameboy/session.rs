@@ -9,6 +9,7 @@ use super::arcade::{self, Title};
 use super::controls::Controls;
 use super::games::Game;
 use super::line::{Delivery, Line, MAX_BACKLOG, Partner};
+use super::monitor::Monitor;
 use super::pokemon::{self, Generation};
 use super::report::{Gauge, Report};
 use super::station::Station;
@@ -26,6 +27,7 @@ const LOCAL_NAMES: [&str; 2] = ["Player 1", "Player 2"];
 impl Session for Controls {
     fn run(self: Box<Self>, link: Link) -> BoxFuture<'static, Result<(), SessionError>> {
         Box::pin(async move {
+            *self.monitor() = Monitor::default();
             let gauges = [Gauge::default(), Gauge::default()];
             let [(first_inbox, mut first), (second_inbox, mut second)] = [0, 1].map(|console| {
                 let (sender, inbox) = mpsc::channel(MAX_BACKLOG);
