@@ -273,9 +273,8 @@ impl<'a> Connection<'a> {
             }
             Some(Packet::Status { paused }) => {
                 // A paused game does not notice the wait.
-                if std::mem::replace(&mut self.paused, paused) {
-                    self.last_transfer = self.last_transfer.map(|_| Instant::now());
-                }
+                let resumed = std::mem::replace(&mut self.paused, paused).then(Instant::now);
+                self.last_transfer = self.last_transfer.map(|last| resumed.unwrap_or(last));
             }
             Some(Packet::Goodbye) => return Err(io::ErrorKind::ConnectionAborted.into()),
             _ => {}
