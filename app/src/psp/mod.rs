@@ -1,59 +1,19 @@
-//! This machine's side of PSP rooms.
+//! This machine's side of PSP rooms: finding, checking, setting up and launching PPSSPP.
 
-use std::path::Path;
+mod folder;
+mod ini;
+mod keys;
+mod known_games;
+mod locate;
+mod process;
+mod setup;
+mod tool;
 
-use farcouch_net::{Session, SessionError, session};
-use serde::{Deserialize, Serialize};
+pub use folder::{Change, SettingsFolder};
+pub use keys::Need;
+pub use locate::{Installation, Places};
+pub use setup::{Setup, Survey};
+pub use tool::{Location, Options, Task, Tool};
 
-use crate::cli::Context;
-use crate::kinds::KindSetup;
-
-/// The command line's options for PSP rooms.
-#[derive(Debug, clap::Args)]
-#[group(id = "psp")]
-pub struct Options {}
-
-/// The command line's subcommands for PSP.
-#[derive(Debug, clap::Subcommand)]
-pub enum Tool {}
-
-impl Tool {
-    /// Does what was asked.
-    pub fn run(self, _context: &Context) -> anyhow::Result<()> {
-        match self {}
-    }
-}
-
-/// What is remembered for PSP rooms.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Choices {}
-
-/// The player's present choices.
-#[derive(Clone)]
-pub struct Setup {
-    choices: Choices,
-}
-
-impl Setup {
-    /// Starts from `choices`.
-    pub fn new(choices: Choices, _data_dir: &Path) -> Self {
-        Self { choices }
-    }
-
-    /// Takes the command line's options. `hosting` says that a room of this kind is about to be opened.
-    pub fn apply(&self, _options: &Options, _hosting: bool) -> anyhow::Result<()> {
-        Ok(())
-    }
-
-    /// What to remember.
-    pub fn choices(&self) -> Choices {
-        self.choices.clone()
-    }
-}
-
-impl KindSetup for Setup {
-    fn session(&self) -> Box<dyn Session> {
-        session::from_fn(async |_| Err(SessionError("This build cannot play PSP rooms.".into())))
-    }
-}
+/// What is remembered for PSP rooms: where the player said that PPSSPP is.
+pub type Choices = Installation;

@@ -66,13 +66,14 @@ pub fn findings(directory: &Directory, roster: &Roster) -> BTreeMap<String, Stri
 pub fn checklist(own: &Presence, game_booted: bool, awaited: &[&str]) -> Vec<Step> {
     let done = |text: &str| Step::Done(text.into());
     let todo = |text: &str| Step::Todo(text.into());
+    let settings_found = own.frameskip.is_some();
     let set_up = match own.fault {
         Some(Fault::PortTaken) => {
             Step::Failed("Stop the game in PPSSPP, then start it again".into())
         }
         Some(Fault::RelayOff) => Step::Failed("Set up PPSSPP: its packet relay is off".into()),
         Some(Fault::NotSetUp) => todo("Set up PPSSPP"),
-        None if own.frameskip.is_none() && !game_booted => todo("Show Farcouch where PPSSPP is"),
+        None if !settings_found && !game_booted => todo("Show Farcouch where PPSSPP is"),
         None => done("PPSSPP is set up"),
     };
     let game = match &own.console {
@@ -99,7 +100,7 @@ fn explain(fault: Fault, who: &str) -> String {
         ),
         Fault::NotSetUp => format!(
             "{who}'s PPSSPP is not set up to use Farcouch as its ad hoc server and relay: {who} should close \
-             PPSSPP and choose \"Set up PPSSPP\"."
+             PPSSPP and choose \"Set up PPSSPP\", or run \"farcouch-cli ppsspp set-up\"."
         ),
         Fault::RelayOff => format!(
             "{who}'s PPSSPP is not in relay mode, so no game data can flow: in PPSSPP 1.20 or later, {who} \
