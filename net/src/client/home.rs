@@ -127,7 +127,7 @@ impl Home {
             clock::now(),
         );
         let door = Door::new(authority, invite, network);
-        Err(Visit::as_host(&mut self.desk, endpoint, (self.sessions)(kind), door).run().await)
+        Err(Visit::as_host(&mut self.desk, endpoint, &mut self.sessions, door).run().await)
     }
 
     async fn join(&mut self, invite: Invite, profile: Profile) -> Result<Never, Ending> {
@@ -148,11 +148,11 @@ impl Home {
                 }
             }
         };
-        let (host, me, kind) = tokio::select! {
+        let welcome = tokio::select! {
             welcome = call_host(&endpoint, &invite, &hello, board) => welcome.map_err(Ending::TurnedAway)?,
             ending = cancelled => return Err(ending),
         };
-        Err(Visit::as_guest(&mut self.desk, endpoint, (self.sessions)(kind), me, kind, host)
+        Err(Visit::as_guest(&mut self.desk, endpoint, &mut self.sessions, invite, welcome)
             .run()
             .await)
     }
@@ -171,6 +171,13 @@ impl Home {
     }
 }
 
+/// A host who has let us in.
+pub struct Welcome {
+    pub host: Greeted,
+    pub me: MemberId,
+    pub kind: Kind,
+}
+
 /// Every stay in a room ends with an [`Ending`].
 enum Never {}
 
@@ -179,7 +186,7 @@ async fn call_host(
     invite: &Invite,
     hello: &Hello,
     board: &Board,
-) -> Result<(Greeted, MemberId, Kind), Hangup> {
+) -> Result<Welcome, Hangup> {
     let call = async {
         let mut host = endpoint.call(invite.host, &invite.addresses, hello).await?;
         host.read_answer().await.map(|answer| (host, answer))
@@ -191,7 +198,9 @@ async fn call_host(
         answer = host.read_answer().await?;
     }
     match answer {
-        Answer::Welcome { you, kind } if you != MemberId::HOST => Ok((host, you, kind)),
+        Answer::Welcome { you, kind } if you != MemberId::HOST => {
+            Ok(Welcome { host, me: you, kind })
+        }
         _ => Err(Hangup::Broken),
     }
 }

@@ -111,8 +111,8 @@ impl Mesh {
             }
             Some(arrival) = self.arrivals.1.recv() => {
                 self.handle_arrival(arrival, news);
-                for _ in 0..self.arrivals.1.len() {
-                    let Ok(arrival) = self.arrivals.1.try_recv() else { break };
+                // What follows a roster may depend on it, so news ends the batch.
+                while news.is_empty() && let Ok(arrival) = self.arrivals.1.try_recv() {
                     self.handle_arrival(arrival, news);
                 }
             }

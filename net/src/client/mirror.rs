@@ -9,25 +9,28 @@ use crate::transport::Farewell;
 use crate::{Event, Invite, Link, MemberId, Roster};
 
 pub struct Mirror {
-    invite: Option<Invite>,
+    /// The one that we hand out, or came in with.
+    invite: Invite,
     roster: Option<Arc<Roster>>,
     /// The number of the round that we take part in.
     playing: Option<u32>,
 }
 
 impl Mirror {
-    pub fn new(invite: Option<Invite>) -> Self {
+    pub fn new(invite: Invite) -> Self {
         Self { invite, roster: None, playing: None }
     }
 
     /// Takes the next roster, and returns who is no longer in it.
     pub fn adopt(
         &mut self,
-        roster: Roster,
+        mut roster: Roster,
         link: &Link,
         mesh: &mut Mesh,
         board: &mut Board,
     ) -> Vec<MemberId> {
+        // Having found the room without its secret, we need not take the host's word for that.
+        roster.listed |= self.invite.secret.is_none();
         let (me, new) = (link.me(), Arc::new(roster));
         let old = self.roster.replace(new.clone());
         let old = old.as_deref();
@@ -43,7 +46,7 @@ impl Mirror {
             }
             phase => {
                 *phase = Phase::InRoom(Box::new(RoomView {
-                    invite: self.invite.clone(),
+                    invite: (me == MemberId::HOST).then(|| self.invite.clone()),
                     ..RoomView::new(me, new.clone())
                 }))
             }

@@ -9,15 +9,15 @@ use tokio::task::JoinSet;
 
 use super::door::Door;
 use super::ending::Ending;
-use super::home::Desk;
+use super::home::{Desk, Welcome};
 use super::mesh::{Mesh, News};
 use super::mirror::Mirror;
 use super::watch::{self, Watch};
-use super::{Command, Happening};
+use super::{Command, Happening, Sessions};
 use crate::room::{Announcement, Applicant, Departure, MAX_CHAT, Member, Request};
 use crate::session::Report;
 use crate::transport::{Answer, Endpoint, Farewell, Greeted, Hangup, Hello};
-use crate::{Kind, Link, MemberId, Roster, Session, SessionError, clock, wire};
+use crate::{Invite, Kind, Link, MemberId, Roster, Session, SessionError, clock, wire};
 
 /// How long our last words may take to be acknowledged before we leave.
 const PARTING_LIMIT: Duration = Duration::from_millis(800);
@@ -40,28 +40,25 @@ impl<'a> Visit<'a> {
     pub fn as_host(
         desk: &'a mut Desk,
         endpoint: Endpoint,
-        session: Box<dyn Session>,
+        sessions: &mut Sessions,
         door: Door,
     ) -> Self {
         desk.board.log(Happening::Hosting(door.invite.clone()));
-        let kind = door.authority.roster().kind;
-        let mirror = Mirror::new(Some(door.invite.clone()));
+        let (kind, invite) = (door.authority.roster().kind, door.invite.clone());
         Self {
             door: Some(door),
-            mirror,
-            ..Self::new(desk, endpoint, session, MemberId::HOST, kind)
+            ..Self::new(desk, endpoint, sessions, MemberId::HOST, kind, invite)
         }
     }
 
     pub fn as_guest(
         desk: &'a mut Desk,
         endpoint: Endpoint,
-        session: Box<dyn Session>,
-        me: MemberId,
-        kind: Kind,
-        host: Greeted,
+        sessions: &mut Sessions,
+        invite: Invite,
+        Welcome { host, me, kind }: Welcome,
     ) -> Self {
-        let mut visit = Self::new(desk, endpoint, session, me, kind);
+        let mut visit = Self::new(desk, endpoint, sessions, me, kind, invite);
         visit.mesh.connect(MemberId::HOST, host);
         visit
     }
@@ -80,9 +77,10 @@ impl<'a> Visit<'a> {
     fn new(
         desk: &'a mut Desk,
         endpoint: Endpoint,
-        session: Box<dyn Session>,
+        sessions: &mut Sessions,
         me: MemberId,
         kind: Kind,
+        invite: Invite,
     ) -> Self {
         let members = vec![Member::new(MemberId::HOST, "The host")];
         let link = Link::new(
@@ -96,9 +94,9 @@ impl<'a> Visit<'a> {
             link,
             endpoint,
             door: None,
-            mirror: Mirror::new(None),
+            mirror: Mirror::new(invite),
             watch: Watch::default(),
-            unstarted: Some(session),
+            unstarted: Some(sessions(kind)),
             session: JoinSet::new(),
         }
     }

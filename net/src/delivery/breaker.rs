@@ -1,117 +1,147 @@
 //! Sheds repeats when they are the cause of loss.
 //!
 //! Repeats cure random loss and worsen loss at a bottleneck, and one reading cannot tell the two
-//! apart. So when a link looks strained we try it without repeats, and keep them off if that helped.
-//! If it stays full even so, values are thinned until they fit.
+//! apart. So on a strained link we try sending less, and keep to that only if it helped. The first
+//! step drops the repeats. If the link is full even so, further steps thin out the values.
 
 use std::time::{Duration, Instant};
 
-/// How far back a reading looks.
+use super::loss::Tally;
+
+/// How far back a reading looks. Strain must last this long too, so that bad luck starts no trial.
 pub const READING_SPAN: Duration = Duration::from_millis(1500);
 
 /// A reading's span, plus time for queues to drain and reports to return.
 const TRIAL: Duration = Duration::from_millis(2500);
 
-/// How long repeats stay off the first time, and at most when they are guilty again and again.
-const SHED: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(160));
+/// How long a step that helped is kept: at first, and at most when it is needed again and again.
+const HOLDS: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(160));
 
-/// How long a link that is as bad without repeats is spared further trials.
+/// How long a link that no step helped is spared further trials.
 const ACQUITTAL: Duration = Duration::from_secs(60);
 
-const HEAVY_LOSS: f32 = 0.12;
+const HEAVY_LOSS: f32 = 0.09;
 const LONG_QUEUE: Duration = Duration::from_millis(30);
-const VALUE_GAPS: (Duration, Duration) = (Duration::from_millis(25), Duration::from_millis(400));
+
+/// The least milliseconds between two values at each step. Only step 0 has repeats.
+const VALUE_GAPS: [u64; 6] = [0, 0, 50, 100, 200, 400];
 
 /// The state of our sending direction.
 #[derive(Clone, Copy, Debug)]
 pub struct Reading {
-    pub loss: f32,
-    /// How much longer than the link's floor even the quickest recent round trip took.
+    pub tally: Tally,
+    /// How long even the quickest recent packet waited in a queue.
     pub queue: Duration,
-    pub repeating: bool,
+    /// We have real-time traffic.
+    pub sending: bool,
+    /// The loss calls for repeats.
+    pub wants_repeats: bool,
 }
 
 impl Reading {
-    fn is_strained(self) -> bool {
-        self.loss > HEAVY_LOSS || self.queue > LONG_QUEUE
+    fn is_lossy(self) -> bool {
+        self.tally.share() - 2.0 * standard_error(self.tally.share(), &[self.tally]) > HEAVY_LOSS
     }
 
     fn is_clearly_worse_than(self, other: Self) -> bool {
-        self.loss > other.loss * 1.5 + 0.04 || self.queue > other.queue * 2 + LONG_QUEUE / 2
+        let (ours, theirs) = (self.tally.share(), other.tally.share());
+        let chance = standard_error(ours.midpoint(theirs), &[self.tally, other.tally]);
+        ours - theirs > 3.0 * chance || self.queue > other.queue * 2 + LONG_QUEUE / 2
     }
 }
 
-enum State {
-    Closed,
-    Trial { before: Reading, until: Instant },
-    Shed { until: Instant },
-    Acquitted { usual: Reading, until: Instant },
+/// How far the loss in one tally, or the difference between two, strays by chance at this `share`.
+fn standard_error(share: f32, tallies: &[Tally]) -> f32 {
+    tallies
+        .iter()
+        .map(|tally| share * (1.0 - share) / tally.packets.max(1) as f32)
+        .sum::<f32>()
+        .sqrt()
+}
+
+struct Trial {
+    from_step: usize,
+    before: Reading,
+    until: Instant,
 }
 
 pub struct Breaker {
-    state: State,
-    next_shed: Duration,
-    value_gap: Duration,
-    gap_changed: Instant,
+    step: usize,
+    trial: Option<Trial>,
+    calm_at: Instant,
+    /// How bad the link is through no fault of ours, and until when we believe that.
+    usual: Option<(Reading, Instant)>,
+    relax_at: Instant,
+    hold: Duration,
 }
 
 impl Breaker {
     pub fn new(now: Instant) -> Self {
-        Self {
-            state: State::Closed,
-            next_shed: SHED.0,
-            value_gap: Duration::ZERO,
-            gap_changed: now,
-        }
+        Self { step: 0, trial: None, calm_at: now, usual: None, relax_at: now, hold: HOLDS.0 }
     }
 
     pub fn allows_repeats(&self) -> bool {
-        matches!(self.state, State::Closed | State::Acquitted { .. }) && self.value_gap.is_zero()
+        self.step == 0
     }
 
     /// The least time between two values of [`Way::Latest`](super::Way::Latest).
     pub fn value_gap(&self) -> Duration {
-        self.value_gap
+        Duration::from_millis(VALUE_GAPS[self.step])
+    }
+
+    /// Whether thinning the values has proved necessary.
+    pub fn is_overloaded(&self) -> bool {
+        VALUE_GAPS[self.trial.as_ref().map_or(self.step, |trial| trial.from_step)] > 0
     }
 
     pub fn handle_reading(&mut self, reading: Reading, now: Instant) {
-        let suspect = reading.repeating && reading.is_strained();
-        let trial = State::Trial { before: reading, until: now + TRIAL };
-        match self.state {
-            State::Closed if suspect => self.state = trial,
-            State::Acquitted { usual, .. } if suspect && reading.is_clearly_worse_than(usual) => {
-                self.state = trial;
+        if self.trial.is_some() {
+            if let Some(trial) = self.trial.take_if(|trial| trial.until <= now) {
+                self.judge(&trial, reading, now);
             }
-            State::Trial { before, until } if until <= now => self.judge(before, reading, now),
-            State::Shed { until } | State::Acquitted { until, .. } if until <= now => {
-                self.state = State::Closed;
+        } else if let Some(step) = self.step_to_try(reading, now) {
+            let is_relapse = self.hold > HOLDS.0;
+            if is_relapse || self.calm_at + READING_SPAN <= now {
+                self.trial =
+                    Some(Trial { from_step: self.step, before: reading, until: now + TRIAL });
+                self.step = step;
             }
-            _ => {}
-        }
-        self.thin(reading, now);
-    }
-
-    fn judge(&mut self, before: Reading, after: Reading, now: Instant) {
-        if before.is_clearly_worse_than(after) || after.queue > LONG_QUEUE {
-            self.state = State::Shed { until: now + self.next_shed };
-            self.next_shed = SHED.1.min(self.next_shed * 2);
         } else {
-            self.state = State::Acquitted { usual: after, until: now + ACQUITTAL };
-            self.next_shed = SHED.0;
+            self.calm_at = now;
+            self.relax(now);
         }
     }
 
-    fn thin(&mut self, reading: Reading, now: Instant) {
-        let settled = |wait| now >= self.gap_changed + wait;
-        let on_trial = matches!(self.state, State::Trial { .. });
-        let full = reading.loss > HEAVY_LOSS && reading.queue > LONG_QUEUE;
-        self.value_gap = if full && !on_trial && !reading.repeating && settled(TRIAL) {
-            (self.value_gap * 3 / 2).clamp(VALUE_GAPS.0, VALUE_GAPS.1)
-        } else if reading.queue <= LONG_QUEUE && !self.value_gap.is_zero() && settled(SHED.0) {
-            Some(self.value_gap * 4 / 5).filter(|gap| *gap >= VALUE_GAPS.0).unwrap_or_default()
+    fn step_to_try(&self, reading: Reading, now: Instant) -> Option<usize> {
+        let is_usual = |(usual, until)| now < until && !reading.is_clearly_worse_than(usual);
+        if !reading.sending || self.usual.is_some_and(is_usual) {
+            return None;
+        }
+        let (lossy, queued) = (reading.is_lossy(), reading.queue > LONG_QUEUE);
+        if self.step == 0 && reading.wants_repeats {
+            (lossy || queued).then_some(1)
         } else {
-            return;
-        };
-        self.gap_changed = now;
+            Some(self.step.max(1) + 1).filter(|step| lossy && queued && *step < VALUE_GAPS.len())
+        }
+    }
+
+    fn judge(&mut self, trial: &Trial, after: Reading, now: Instant) {
+        if trial.before.is_clearly_worse_than(after) {
+            self.relax_at = now + self.hold;
+            self.hold = HOLDS.1.min(self.hold * 2);
+        } else {
+            self.step = trial.from_step;
+            self.usual = Some((after, now + ACQUITTAL));
+        }
+    }
+
+    fn relax(&mut self, now: Instant) {
+        if self.relax_at <= now {
+            self.relax_at = now + HOLDS.0;
+            match self.step.checked_sub(1) {
+                Some(step) => self.step = step,
+                None => self.hold = HOLDS.0,
+            }
+        }
     }
 }

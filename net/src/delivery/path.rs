@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Quality;
 use super::breaker::{Breaker, READING_SPAN, Reading};
-use super::loss::{self, Counter, History, Tally};
+use super::loss::{self, Counter, History};
 use super::packet::Ping;
 use super::repeats;
 use super::round_trip::RoundTrip;
@@ -59,18 +59,19 @@ impl Path {
         self.outbound.record(ping.tally, now);
         let [recent, steady] =
             [READING_SPAN, loss::MEMORY].map(|span| self.outbound.over(span, now));
-        let trusted =
-            |tally: Tally| if tally.packets < ENOUGH_PACKETS { 0.0 } else { tally.share() };
 
         // Half the recent share reacts to a link that turns bad, but not to an unlucky second.
-        let loss = steady.share().max(trusted(recent) / 2.0);
+        let sudden = if recent.packets < ENOUGH_PACKETS { 0.0 } else { recent.share() / 2.0 };
+        let loss = steady.share().max(sudden);
         self.wanted_repeats =
             repeats::wanted_at(loss).max((steady.packets < ENOUGH_PACKETS).into());
 
         if let Some(timing) = self.round_trip.timing() {
-            let queue = timing.recent_floor.saturating_sub(timing.floor + timing.jitter);
-            let repeating = sending && self.repeats(0, now) > 0;
-            self.breaker.handle_reading(Reading { loss: trusted(recent), queue, repeating }, now);
+            let wants_repeats = self.wanted_repeats > 0;
+            self.breaker.handle_reading(
+                Reading { tally: recent, queue: timing.queue, sending, wants_repeats },
+                now,
+            );
         }
     }
 
@@ -92,7 +93,7 @@ impl Path {
             loss: if now > self.heard_at + second { 1.0 } else { loss(second) },
             steady_loss: loss(loss::MEMORY),
             repeats: self.repeats(0, now),
-            overloaded: !self.breaker.value_gap().is_zero(),
+            overloaded: self.breaker.is_overloaded(),
         })
     }
 }

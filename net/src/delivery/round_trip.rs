@@ -5,6 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::breaker::READING_SPAN;
+
 const MEMORY: Duration = Duration::from_secs(10);
 const RECENT: Duration = Duration::from_secs(1);
 
@@ -20,6 +22,7 @@ pub struct Timestamps {
 }
 
 /// Each leg is its true delay, plus or minus the difference between the clocks.
+#[derive(Clone, Copy)]
 struct Sample {
     at: Instant,
     out: i128,
@@ -32,7 +35,8 @@ pub struct Timing {
     pub median: Duration,
     pub jitter: Duration,
     pub floor: Duration,
-    pub recent_floor: Duration,
+    /// How long even the quickest of our recent packets waited in a queue.
+    pub queue: Duration,
     pub spike: Duration,
     /// How many microseconds the peer's clock is ahead of ours.
     lead: i128,
@@ -42,12 +46,14 @@ pub struct RoundTrip {
     epoch: Instant,
     to_echo: Option<(u64, Instant)>,
     samples: VecDeque<Sample>,
+    /// The quickest that a packet of ours has ever been. A standing queue outlasts the samples.
+    clear_out: Option<Sample>,
     timing: Option<Timing>,
 }
 
 impl RoundTrip {
     pub fn new(epoch: Instant) -> Self {
-        Self { epoch, to_echo: None, samples: VecDeque::new(), timing: None }
+        Self { epoch, to_echo: None, samples: VecDeque::new(), clear_out: None, timing: None }
     }
 
     pub fn our_clock(&self, at: Instant) -> u64 {
@@ -79,7 +85,12 @@ impl RoundTrip {
         self.to_echo = Some((sent, now));
         let Some((ours, held)) = echo else { return };
         let [sent, ours, held, came] = [sent, ours, held, self.our_clock(now)].map(i128::from);
-        self.samples.push_back(Sample { at: now, out: sent - held - ours, back: came - sent });
+        let sample = Sample { at: now, out: sent - held - ours, back: came - sent };
+        self.samples.push_back(sample);
+        // It gives way by 1 ms a second, for the drift of the clocks and for routes that lengthen.
+        let aged =
+            self.clear_out.map_or(sample.out, |old| old.out + (now - old.at).as_millis() as i128);
+        self.clear_out = Some(Sample { out: aged.min(sample.out), ..sample });
         let excess = self.samples.len().saturating_sub(MAX_SAMPLES);
         let expired = self.samples.partition_point(|sample| sample.at + MEMORY < now);
         self.samples.drain(..excess.max(expired));
@@ -89,6 +100,7 @@ impl RoundTrip {
     /// Forgets the samples, which were of another route.
     pub fn restart(&mut self) {
         self.samples.clear();
+        self.clear_out = None;
     }
 
     fn summarise(&self, now: Instant) -> Option<Timing> {
@@ -102,11 +114,13 @@ impl RoundTrip {
         // The quickest packet each way is the one that met no queue.
         let out = self.samples.iter().map(|sample| sample.out).min()?;
         let back = self.samples.iter().map(|sample| sample.back).min()?;
+        let recent_samples = self.samples.iter().filter(|sample| sample.at + READING_SPAN >= now);
+        let recent_out = recent_samples.map(|sample| sample.out).min()?;
         Some(Timing {
             median: *recent.get(recent.len() / 2)?,
             jitter: steps / (recent.len() as u32 - 1).max(1),
             floor: micros(out + back),
-            recent_floor: recent[0],
+            queue: micros(recent_out - self.clear_out?.out),
             spike: all[all.len() * 95 / 100],
             lead: (out - back) / 2,
         })
