@@ -1,8 +1,22 @@
-//! The window.
+//! The window. It draws a `View` and sends `Command`s, and never drives a session itself.
 
+pub mod chat;
+pub mod file_field;
 pub mod gameboy;
+mod home;
+pub mod links;
 mod panel;
+mod players;
+pub mod plots;
 pub mod psp;
+pub mod readiness;
 pub mod rollback;
+mod room;
+mod settings;
+pub mod theme;
+pub mod widgets;
+mod window;
 
+use panel::Panels;
 pub use panel::{KindPanel, Scene};
+pub use window::Window;

@@ -2,7 +2,10 @@
 
 use egui::Ui;
 use farcouch_net::client::RoomView;
-use farcouch_net::{Command, View};
+use farcouch_net::{Command, Kind, View};
+
+use super::{gameboy, psp, rollback};
+use crate::kinds::Kinds;
 
 /// The view being drawn, and the commands that drawing it gives rise to.
 pub struct Scene<'a> {
@@ -32,11 +35,40 @@ pub trait KindPanel {
     /// Small links beside Host, on the kind's card of the home screen.
     fn home(&mut self, _ui: &mut Ui, _scene: &mut Scene) {}
 
-    /// The kind's part of the settings screen, in cards of its own.
+    /// The kind's part of the settings screen, in cards of its own, each followed by a `widgets::gutter`.
     fn settings(&mut self, _ui: &mut Ui) {}
 
     /// Offered the whole window before anything else is drawn, in or out of a room. Says whether it took it.
     fn take_over(&mut self, _ui: &mut Ui, _scene: &mut Scene) -> bool {
         false
+    }
+}
+
+/// Each kind's panel.
+pub(super) struct Panels {
+    psp: psp::Panel,
+    gameboy: gameboy::Panel,
+    rollback: rollback::Panel,
+}
+
+impl Panels {
+    pub fn new(kinds: Kinds) -> Self {
+        Self {
+            psp: psp::Panel::new(kinds.psp),
+            gameboy: gameboy::Panel::new(kinds.gameboy),
+            rollback: rollback::Panel::new(kinds.rollback),
+        }
+    }
+
+    pub fn all(&mut self) -> [&mut dyn KindPanel; 3] {
+        [&mut self.psp, &mut self.gameboy, &mut self.rollback]
+    }
+
+    pub fn of(&mut self, kind: Kind) -> &mut dyn KindPanel {
+        match kind {
+            Kind::Psp => &mut self.psp,
+            Kind::GameBoy => &mut self.gameboy,
+            Kind::Rollback => &mut self.rollback,
+        }
     }
 }

@@ -1,0 +1,84 @@
+//! The room's chat.
+
+use egui::text::LayoutJob;
+use egui::{Label, Response, RichText, ScrollArea, TextFormat, TextStyle, Ui};
+use farcouch_net::Command;
+use farcouch_net::client::Happening;
+use farcouch_net::room::MAX_CHAT;
+
+use super::theme::{bold, palette};
+use super::{Scene, widgets};
+use crate::text::inert;
+
+/// Only this many of the newest lines are drawn.
+const SHOWN: usize = 300;
+
+/// The log, and the line being typed.
+#[derive(Default)]
+pub struct Chat {
+    draft: String,
+}
+
+impl Chat {
+    /// Fills `ui` with the log over the field.
+    pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let log_height = ui.available_height()
+            - super::theme::CONTROL_HEIGHT
+            - ui.spacing().item_spacing.y
+            - 2.0;
+        let log = ScrollArea::vertical().id_salt("chat").auto_shrink(false).stick_to_bottom(true);
+        log.max_height(log_height).min_scrolled_height(0.0).show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 5.0;
+            let entries = &scene.view.log;
+            for entry in entries.range(entries.len().saturating_sub(SHOWN)..) {
+                line(ui, &entry.what);
+            }
+        });
+        let field = self.field(ui, scene);
+        if widgets::entered(&field) {
+            field.request_focus();
+        }
+    }
+
+    /// The field alone. Enter sends its line.
+    pub fn field(&mut self, ui: &mut Ui, scene: &mut Scene) -> Response {
+        let field =
+            widgets::add_field(ui, "Chat", widgets::field(&mut self.draft, "Say something"));
+        if self.draft.chars().count() > MAX_CHAT {
+            field.show_tooltip_text(format!(
+                "A line holds {MAX_CHAT} characters. Shorten it to send it."
+            ));
+        } else if widgets::entered(&field) {
+            scene.send(Command::Chat(std::mem::take(&mut self.draft)));
+        }
+        field
+    }
+}
+
+/// Draws an entry of the log, if it is one that belongs in the chat.
+pub fn line(ui: &mut Ui, what: &Happening) {
+    let colours = palette(ui);
+    let (sentence, colour) = match what {
+        Happening::Chat { from, text } => {
+            let mut job = LayoutJob::default();
+            job.append(&inert(from), 0.0, TextFormat::simple(bold(14.0), colours.accent));
+            job.append(
+                &format!("  {}", inert(text)),
+                0.0,
+                TextFormat::simple(TextStyle::Body.resolve(ui.style()), colours.text),
+            );
+            ui.add(Label::new(job).wrap().selectable(true));
+            return;
+        }
+        Happening::Hosting(_) => {
+            ("Your room is open. Copy the invite and send it to your friends.".into(), colours.weak)
+        }
+        Happening::Started(_) => ("The game is on.".into(), colours.weak),
+        Happening::Notice(sentence) | Happening::RoundEnded(sentence) => {
+            (inert(sentence), colours.weak)
+        }
+        Happening::Problem(sentence) => (inert(sentence), colours.warning),
+        Happening::Members(_) | Happening::Closed { .. } => return,
+    };
+    ui.add(Label::new(RichText::new(sentence).size(13.0).color(colour)).wrap().selectable(true));
+}
