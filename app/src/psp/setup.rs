@@ -94,6 +94,11 @@ impl Setup {
     }
 
     /// Whether, in a room that we host, nobody enters a group until everyone has asked for it.
+    pub fn starts_together(&self) -> bool {
+        self.0.settings.borrow().start_together
+    }
+
+    /// Changes [`Self::starts_together`], even in the middle of a game.
     pub fn set_start_together(&self, together: bool) {
         self.0.settings.send_modify(|settings| settings.start_together = together);
     }

@@ -1,0 +1,63 @@
+//! Where each console is, and how fresh each replica.
+
+use std::time::Duration;
+
+use egui::{Label, RichText, Ui};
+use farcouch_net::Roster;
+use farcouch_net::psp::{ConsoleStatus, Reading, ReplicaStatus, Sample};
+
+use crate::ui::plots::{History, Point};
+use crate::ui::widgets;
+
+/// A row for each replica: its age and stale share now, and its age plotted with a cross wherever
+/// frames were stale.
+pub fn replicas(ui: &mut Ui, roster: &Roster, replicas: &[ReplicaStatus]) {
+    for ReplicaStatus { member, reading, history } in replicas {
+        let figures = reading.map_or("no buffers".into(), |Reading { age, stale_share }| {
+            format!("{:.0} ms old · {:.1}% stale", milliseconds(age), stale_share * 100.0)
+        });
+        heading(ui, &format!("{}'s replica", roster.name(*member)), figures);
+
+        let Some(now) = history.last().map(|sample| sample.at) else { continue };
+        let point = |sample: &Sample| -> Point {
+            let age = sample.reading.map_or(f64::NAN, |reading| milliseconds(reading.age));
+            [-(now - sample.at).as_secs_f64(), age]
+        };
+        let was_stale =
+            |sample: &&Sample| sample.reading.is_some_and(|reading| reading.stale_share > 0.0);
+        ui.push_id(("replica", member), |ui| {
+            History::new("Age, with × at stale frames", "ms", 50.0, history.iter().map(point))
+                .crosses(history.iter().filter(was_stale).map(point))
+                .show(ui);
+        });
+    }
+}
+
+/// A line for each group, and one for the consoles that are in none.
+pub fn consoles(ui: &mut Ui, roster: &Roster, consoles: &[ConsoleStatus]) {
+    let place = |console: &ConsoleStatus| match console.group {
+        Some(group) if console.waiting => format!("Waiting to enter {group}"),
+        Some(group) => format!("In group {group}"),
+        None => "In no group".into(),
+    };
+    let mut places: Vec<_> = consoles.iter().map(place).collect();
+    places.sort();
+    places.dedup();
+    for here in places {
+        let present = consoles.iter().filter(|console| place(console) == here);
+        let names: Vec<_> = present.map(|console| roster.name(console.member)).collect();
+        widgets::hint(ui, format!("{}: {}", here.trim_end(), names.join(", ")));
+    }
+}
+
+fn heading(ui: &mut Ui, title: &str, figures: String) {
+    egui::Sides::new().shrink_left().truncate().show(
+        ui,
+        |ui| ui.add(Label::new(widgets::strong(title)).truncate()),
+        |ui| ui.label(RichText::new(figures).weak()),
+    );
+}
+
+fn milliseconds(span: Duration) -> f64 {
+    span.as_secs_f64() * 1e3
+}
