@@ -1,61 +1,34 @@
-//! This machine's side of rollback rooms.
+//! Emulated games: a libretro core, played together with rollback.
+//!
+//! The engine itself is [`farcouch_rollback`]. This is all that it is pure of: the core's process,
+//! pads, sound, saves, replays on disk, and the session that joins them to a room.
 
-use std::path::Path;
+mod audio;
+mod controls;
+pub mod cores;
+mod emulator;
+mod game;
+mod libretro;
+mod offline;
+mod places;
+mod playback;
+pub mod replays;
+mod saves;
+mod session;
+mod setup;
+mod stage;
+mod tool;
+mod worker;
 
-use farcouch_net::{Session, SessionError, session};
-use serde::{Deserialize, Serialize};
-
-use crate::cli::Context;
-use crate::kinds::KindSetup;
-
-/// The command line's options for rollback rooms.
-#[derive(Debug, clap::Args)]
-#[group(id = "rollback")]
-pub struct Options {}
-
-/// The command line's subcommands for rollback.
-#[derive(Debug, clap::Subcommand)]
-pub enum Tool {}
-
-impl Tool {
-    /// Does what was asked.
-    pub fn run(self, _context: &Context) -> anyhow::Result<()> {
-        match self {}
-    }
-}
-
-/// What is remembered for rollback rooms.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Choices {}
-
-/// The player's present choices.
-#[derive(Clone)]
-pub struct Setup {
-    choices: Choices,
-}
-
-impl Setup {
-    /// Starts from `choices`.
-    pub fn new(choices: Choices, _data_dir: &Path) -> Self {
-        Self { choices }
-    }
-
-    /// Takes the command line's options. `hosting` says that a room of this kind is about to be opened.
-    pub fn apply(&self, _options: &Options, _hosting: bool) -> anyhow::Result<()> {
-        Ok(())
-    }
-
-    /// What to remember.
-    pub fn choices(&self) -> Choices {
-        self.choices.clone()
-    }
-}
-
-impl KindSetup for Setup {
-    fn session(&self) -> Box<dyn Session> {
-        session::from_fn(async |_| {
-            Err(SessionError("This build cannot play rollback rooms.".into()))
-        })
-    }
-}
+pub use controls::{Bindings, Button, Controls, LAYOUT, Source};
+pub use emulator::{CoreOptions, Emulator};
+pub use game::Game;
+pub use libretro::{CoreInfo, CoreOption, GameInfo, HOST_SUBCOMMAND, Picture};
+pub use offline::{Deck, Offline};
+pub use places::Places;
+pub use playback::Playback;
+pub use session::{Live, Second, Status};
+pub use setup::{Choices, Part, Selection, Setup};
+pub use stage::{Screen, Stage};
+use tool::describe;
+pub use tool::{Options, Tool, serve_core};
