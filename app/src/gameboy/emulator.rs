@@ -118,7 +118,8 @@ struct Connection<'a> {
     held: Option<u8>,
     /// Our byte, which waits for its answer. An answer cannot be taken back, so this outlives a call.
     offered: Option<u8>,
-    answer: Option<u8>,
+    /// Our last byte and its answer, until a call takes them.
+    answered: Option<(u8, u8)>,
     last_packet: Instant,
     /// The last transfer, unless a byte may have been lost since, and the emulated time that has passed.
     last_transfer: Option<Instant>,
@@ -138,7 +139,7 @@ impl<'a> Connection<'a> {
             following: false,
             held: None,
             offered: None,
-            answer: None,
+            answered: None,
             last_packet: Instant::now(),
             last_transfer: None,
             emulated_gap: Duration::ZERO,
@@ -195,16 +196,16 @@ impl<'a> Connection<'a> {
     }
 
     async fn drive(&mut self, byte: u8, rest: Duration) -> io::Result<Option<u8>> {
-        if self.offered.is_none() {
+        self.answered.take_if(|&mut (offered, _)| offered != byte);
+        if self.offered.is_none() && self.answered.is_none() {
             self.wait(self.last_packet + rest, |_| false).await?;
             let (time, gap) = self.timeline.stamp(rest);
             self.emulated_gap = self.emulated_gap.saturating_add(gap);
             self.send(Packet::Offer { byte, time }).await?;
-            (self.offered, self.answer) = (Some(byte), None);
+            self.offered = Some(byte);
         }
-        let offered = self.offered;
         self.wait(Instant::now() + PATIENCE, |connection| connection.offered.is_none()).await?;
-        Ok(self.answer.take().filter(|_| offered == Some(byte)))
+        Ok(self.answered.take().filter(|&(offered, _)| offered == byte).map(|(_, answer)| answer))
     }
 
     async fn wait(&mut self, deadline: Instant, done: impl Fn(&Self) -> bool) -> io::Result<()> {
@@ -264,10 +265,11 @@ impl<'a> Connection<'a> {
                     self.last_transfer = None;
                 }
             }
-            Some(packet @ (Packet::Answer(_) | Packet::NotReady)) if self.offered.is_some() => {
-                self.answer = if let Packet::Answer(byte) = packet { Some(byte) } else { None };
-                (self.offered, self.last_packet) = (None, Instant::now());
+            Some(Packet::Answer(answer)) if self.offered.is_some() => {
+                self.answered = self.offered.take().map(|offered| (offered, answer));
+                self.last_packet = Instant::now();
             }
+            Some(Packet::NotReady) => (self.offered, self.last_packet) = (None, Instant::now()),
             Some(Packet::Time(time)) if self.timeline.observe(time) => {
                 self.send(Packet::Time(self.timeline.now())).await?
             }
