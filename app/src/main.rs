@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use clap::Parser;
 use farcouch::cli::{Context, Output};
+use farcouch::rollback::Tool;
 use farcouch::store::Store;
 use farcouch::ui::Window;
 use farcouch_net::Network;
@@ -24,12 +25,13 @@ struct Arguments {
     #[arg(long, value_name = "IP")]
     listen: Option<IpAddr>,
     #[command(subcommand)]
-    tool: Option<farcouch::rollback::Tool>,
+    tool: Option<Tool>,
 }
 
 fn main() -> ExitCode {
     let Arguments { data_dir, listen, tool } = Arguments::parse();
     let outcome = match tool {
+        Some(Tool::CoreHost) => return farcouch::rollback::serve_core(),
         Some(tool) => {
             Context::open(data_dir, Output::new(false)).and_then(|context| tool.run(&context))
         }

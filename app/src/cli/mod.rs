@@ -14,6 +14,7 @@ use clap::Parser;
 pub use output::Output;
 
 use crate::kinds::Kinds;
+use crate::rollback;
 use crate::settings::Settings;
 use crate::store::Store;
 
@@ -48,6 +49,9 @@ pub struct WrongCall(pub anyhow::Error);
 /// Runs the command line.
 pub fn main() -> ExitCode {
     let Arguments { action, data_dir, json, .. } = Arguments::parse();
+    if let Action::Rollback(rollback::Tool::CoreHost) = action {
+        return rollback::serve_core();
+    }
     let output = Output::new(json);
     match Context::open(data_dir, output).and_then(|context| run(action, &context)) {
         Ok(status) => status,
