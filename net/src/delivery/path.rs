@@ -12,9 +12,6 @@ use super::round_trip::RoundTrip;
 /// Five pings in a row do not go missing by chance.
 const OUTAGE: Duration = Duration::from_millis(500);
 
-/// Until this many packets have been accounted for, a link is not taken to be clean.
-const ENOUGH_PACKETS: u64 = 60;
-
 pub struct Path {
     pub round_trip: RoundTrip,
     pub breaker: Breaker,
@@ -34,7 +31,7 @@ impl Path {
             counter: Counter::default(),
             inbound: History::default(),
             outbound: History::default(),
-            wanted_repeats: 1,
+            wanted_repeats: repeats::wanted_for(loss::Tally::default()),
         }
     }
 
@@ -60,11 +57,7 @@ impl Path {
         let [recent, steady] =
             [READING_SPAN, loss::MEMORY].map(|span| self.outbound.over(span, now));
 
-        // Half the recent share reacts to a link that turns bad, but not to an unlucky second.
-        let sudden = if recent.packets < ENOUGH_PACKETS { 0.0 } else { recent.share() / 2.0 };
-        let loss = steady.share().max(sudden);
-        self.wanted_repeats =
-            repeats::wanted_at(loss).max((steady.packets < ENOUGH_PACKETS).into());
+        self.wanted_repeats = repeats::wanted_for(steady);
 
         if let Some(timing) = self.round_trip.timing() {
             let wants_repeats = self.wanted_repeats > 0;

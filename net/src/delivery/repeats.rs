@@ -2,13 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use super::loss::Tally;
+
 /// After the first copy. All fall within half a frame, so a repeat is still on time.
 const OFFSETS: [Duration; 3] =
     [Duration::from_millis(2), Duration::from_millis(4), Duration::from_millis(7)];
 
 /// How many repeats keep the share of news that loses every copy near one in a thousand or below.
-pub fn wanted_at(loss: f32) -> usize {
-    [0.002, 0.025, 0.1].into_iter().filter(|&threshold| loss > threshold).count()
+pub fn wanted_for(tally: Tally) -> usize {
+    // The first two are cheap, so they go by the worst loss that the tally leaves plausible.
+    let lost = tally.lost as f32;
+    let at_worst = (lost + 2.0 * lost.sqrt() + 0.8) / tally.packets as f32;
+    [at_worst > 0.003, at_worst > 0.025, tally.share() > 0.1].into_iter().map(usize::from).sum()
 }
 
 /// The repeats still owed to the newest news.
