@@ -8,6 +8,8 @@
 pub mod client;
 pub mod clock;
 mod delivery;
+pub mod demo;
+pub mod game_mode;
 pub mod gameboy;
 pub mod psp;
 pub mod room;

@@ -120,12 +120,7 @@ impl Client {
     /// A client with a thread of its own. Join that after dropping the client, so the room hears us leave.
     pub fn spawn(config: Config) -> std::io::Result<(Self, JoinHandle<()>)> {
         let (client, task) = Self::new(config);
-        // One thread, because handing each packet between threads would cost more than it spreads.
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let thread = std::thread::Builder::new()
-            .name("network".into())
-            .spawn(move || runtime.block_on(task))?;
-        Ok((client, thread))
+        Ok((client, crate::clock::spawn("network", task)?))
     }
 
     /// Never blocks.

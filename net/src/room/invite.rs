@@ -82,6 +82,13 @@ pub enum InviteError {
     OtherVersion,
 }
 
+impl Invite {
+    /// The same invite, to a room that is reached through `address`, such as a forwarded port.
+    pub fn via(self, address: SocketAddr) -> Self {
+        Self { addresses: vec![address], ..self }
+    }
+}
+
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let body = wire::encode(self);

@@ -51,6 +51,16 @@ impl Party {
         kind: Kind,
         members: impl IntoIterator<Item = (&'a str, Box<dyn Session>)>,
     ) -> Self {
+        Self::gather_at_delay(net, kind, 0, members).await
+    }
+
+    /// The same, with the host asking for this frame delay.
+    pub async fn gather_at_delay<'a>(
+        net: &Net,
+        kind: Kind,
+        delay: u8,
+        members: impl IntoIterator<Item = (&'a str, Box<dyn Session>)>,
+    ) -> Self {
         let members: Vec<_> = members.into_iter().collect();
         let rule = StartRule::Ready(members.len() as u8);
         let mut seats = Vec::<Seat>::new();
@@ -60,7 +70,7 @@ impl Party {
             seat.client.send(
                 match seats.first().and_then(|host| host.client.view().room()?.invite.clone()) {
                     Some(invite) => Command::Join { invite, profile },
-                    None => Command::Host { kind, rule, profile },
+                    None => Command::Host { kind, rule, profile: Profile { delay, ..profile } },
                 },
             );
             seat.client.wait_for(|view| view.room().is_some() || !view.problems.is_empty()).await;

@@ -5,6 +5,7 @@
 mod admission;
 mod congestion;
 mod flow;
+mod game_mode;
 mod nearby;
 mod outages;
 mod rooms;
