@@ -6,7 +6,6 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context as _;
 use clap::Parser;
 use farcouch::cli::{Context, Output};
 use farcouch::rollback::Tool;
@@ -56,10 +55,13 @@ fn open_window(data_dir: Option<PathBuf>, ip: Option<IpAddr>) -> anyhow::Result<
     let create: eframe::AppCreator = Box::new(|creation| {
         Ok(Box::new(Window::new(&creation.egui_ctx, store, move |port| Network::Udp { ip, port })?))
     });
-    eframe::run_native("Farcouch", options, create)
-        .map_err(|error| anyhow::anyhow!("{error}"))
-        .context(
-            "Farcouch could not open its window: there is no display, or none with OpenGL. \
-         Without one, try `farcouch-cli demo`.\nThe system said",
+    eframe::run_native("Farcouch", options, create).map_err(|error| {
+        let cause = match error {
+            eframe::Error::WinitEventLoop(_) => "there is no display".into(),
+            other => other.to_string(),
+        };
+        anyhow::anyhow!(
+            "Farcouch cannot open its window: {cause}. `farcouch-cli demo` runs without one."
         )
+    })
 }

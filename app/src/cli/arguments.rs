@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use farcouch_net::Kind;
 use farcouch_net::room::{MAX_DELAY, MAX_MEMBERS};
 
-use super::input;
+use super::{demo, input};
 use crate::{gameboy, psp, rollback};
 
 /// Farcouch without a window
@@ -33,6 +33,8 @@ pub enum Action {
     Host(Host),
     /// Join a room. The kind and the game come from its host
     Join(Join),
+    /// Play the built-in arena against bots, over a simulated link
+    Demo(demo::Options),
     /// List the rooms on this LAN
     Nearby(Search),
     #[command(flatten)]

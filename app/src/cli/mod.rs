@@ -1,6 +1,7 @@
 //! `farcouch-cli`: the window's commands, from arguments and standard input.
 
 mod arguments;
+mod demo;
 mod input;
 mod nearby;
 mod output;
@@ -66,6 +67,7 @@ fn run(action: Action, context: &Context) -> anyhow::Result<ExitCode> {
     match action {
         Action::Host(host) => return room::host(host, context),
         Action::Join(join) => return room::join(join, context),
+        Action::Demo(options) => demo::run(options, context)?,
         Action::Nearby(search) => nearby::list(&search, context)?,
         Action::Psp(tool) => tool.run(context)?,
         Action::GameBoy(tool) => tool.run(context)?,

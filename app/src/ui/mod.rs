@@ -1,6 +1,7 @@
 //! The window. It draws a `View` and sends `Command`s, and never drives a session itself.
 
 pub mod chat;
+mod demo;
 pub mod file_field;
 pub mod gameboy;
 mod home;

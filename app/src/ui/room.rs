@@ -1,6 +1,6 @@
 //! The room screen.
 
-use egui::{Frame, Label, Margin, Panel, RichText, ScrollArea, Ui};
+use egui::{Label, Margin, Panel, RichText, ScrollArea, Ui};
 use farcouch_net::client::RoomView;
 use farcouch_net::{Command, Invite, Step};
 
@@ -87,10 +87,10 @@ impl RoomScreen {
     ) {
         let gutter = GUTTER as i8;
         let width = (ui.available_width() * 0.38).clamp(350.0, 460.0);
-        bare(Panel::left("own"), Margin { right: gutter, ..Margin::ZERO }).exact_size(width).show(
-            ui,
-            |ui| {
-                bare(Panel::bottom("readiness"), Margin { top: gutter, ..Margin::ZERO })
+        widgets::bare(Panel::left("own"), Margin { right: gutter, ..Margin::ZERO })
+            .exact_size(width)
+            .show(ui, |ui| {
+                widgets::bare(Panel::bottom("readiness"), Margin { top: gutter, ..Margin::ZERO })
                     .show(ui, |ui| readiness::show(ui, scene, room, delay));
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
                     players::show(ui, scene, room);
@@ -100,10 +100,9 @@ impl RoomScreen {
                         checklist(ui, &room.checklist);
                     });
                 });
-            },
-        );
+            });
         let height = (ui.available_height() * 0.42).max(150.0);
-        bare(Panel::top("chat"), Margin { bottom: gutter, ..Margin::ZERO })
+        widgets::bare(Panel::top("chat"), Margin { bottom: gutter, ..Margin::ZERO })
             .exact_size(height)
             .show(ui, |ui| {
                 widgets::card(ui, "Chat", |ui| self.chat.show(ui, scene));
@@ -132,10 +131,6 @@ impl RoomScreen {
         }
         widgets::reveal(ui, &mut self.invite_shown, "the invite");
     }
-}
-
-fn bare(panel: Panel, margin: Margin) -> Panel {
-    panel.frame(Frame::new().inner_margin(margin)).resizable(false).show_separator_line(false)
 }
 
 /// The first unfinished line stands out, since it says what to do next.

@@ -250,3 +250,8 @@ pub fn page(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui)) {
         ui.scope_builder(egui::UiBuilder::new().max_rect(column), contents);
     });
 }
+
+/// A panel that only sets its part of the screen aside, `margin` included.
+pub fn bare(panel: egui::Panel, margin: Margin) -> egui::Panel {
+    panel.frame(Frame::new().inner_margin(margin)).resizable(false).show_separator_line(false)
+}

@@ -6,6 +6,7 @@ use egui::{CentralPanel, Context, Frame, RichText, ThemePreference, Ui};
 use farcouch_net::client::{Config, Phase, Profile, Sessions};
 use farcouch_net::{Client, Command, Network};
 
+use super::demo::DemoScreen;
 use super::home::{self, HomeScreen};
 use super::room::RoomScreen;
 use super::theme::{self, GUTTER, icon, palette};
@@ -25,6 +26,7 @@ const PROBLEMS_SHOWN: usize = 2;
 enum Place {
     Home,
     Settings,
+    Demo(DemoScreen),
 }
 
 /// Farcouch's window.
@@ -103,11 +105,12 @@ impl Window {
             (Some(room), _) => self.room.header(ui, scene, room),
             (None, Place::Home) => self.home_header(ui),
             (None, Place::Settings) => self.header_with_way_back(ui, "Settings"),
+            (None, Place::Demo(_)) => self.header_with_way_back(ui, "The demo"),
         }
         self.show_problems(ui, scene);
         widgets::gutter(ui);
 
-        match (&scene.view.phase, &self.place) {
+        match (&scene.view.phase, &mut self.place) {
             (Phase::InRoom(room), _) => {
                 return self.room.show(
                     ui,
@@ -129,11 +132,19 @@ impl Window {
             (Phase::Home, Place::Settings) => {
                 settings::show(ui, &mut self.settings, self.store.dir(), &mut self.panels)
             }
+            (Phase::Home, Place::Demo(demo)) => demo.show(ui),
             (Phase::Home, Place::Home) => {
                 let Settings { name, delay, port, look_nearby, .. } = &mut self.settings;
                 let profile =
                     Profile { name: name.clone(), delay: *delay, network: (self.network)(*port) };
-                self.home.show(ui, scene, &mut self.panels, &profile, look_nearby);
+                if self.home.show(ui, scene, &mut self.panels, &profile, look_nearby) {
+                    match DemoScreen::start() {
+                        Ok(demo) => self.place = Place::Demo(demo),
+                        Err(error) => {
+                            self.problems.push(format!("The demo could not start: {error}."))
+                        }
+                    }
+                }
             }
         }
         self.room = RoomScreen::default();

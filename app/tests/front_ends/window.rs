@@ -1,0 +1,133 @@
+//! The window, found and clicked by its labels.
+
+use std::time::{Duration, Instant};
+
+use egui::{Event, Key, OutputCommand, Role};
+use egui_kittest::Harness;
+use egui_kittest::kittest::{NodeT, Queryable};
+use farcouch::store::Store;
+use farcouch::ui::Window;
+use farcouch_net::Network;
+use farcouch_net::sim::link_taker;
+use tempfile::TempDir;
+
+type Screen = Harness<'static, Window>;
+
+fn open(dir: &TempDir) -> Screen {
+    let store = Store::open(Some(dir.path().into())).unwrap();
+    Harness::builder().with_size([900.0, 600.0]).allow_missing_glyphs().build_eframe(|creation| {
+        Window::with_sessions(
+            &creation.egui_ctx,
+            store,
+            |_| Network::LOOPBACK,
+            |_| Box::new(|_| link_taker().0),
+        )
+        .unwrap()
+    })
+}
+
+/// Draws frames until something's label contains `words`.
+fn see(screen: &mut Screen, words: &str) {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    loop {
+        screen.step();
+        if screen.query_all_by_label_contains(words).next().is_some() {
+            return;
+        }
+        assert!(Instant::now() < deadline, "\"{words}\" never showed in {:#?}", screen.root());
+        std::thread::yield_now();
+    }
+}
+
+fn click(screen: &mut Screen, label: &str) {
+    see(screen, label);
+    screen.get_by_role_and_label(Role::Button, label).click_accesskit();
+    screen.step();
+}
+
+fn fill(screen: &mut Screen, label: &str, text: &str) {
+    screen.get_by_role_and_label(Role::TextInput, label).focus();
+    screen.step();
+    screen.event(Event::Text(text.into()));
+    screen.key_press(Key::Enter);
+    screen.step();
+}
+
+fn paste(screen: &mut Screen, text: &str) {
+    screen.event(Event::Paste(text.into()));
+    screen.step();
+}
+
+#[test]
+fn two_clicks_host_and_one_paste_joins() {
+    let dirs = [(); 2].map(|()| TempDir::new().unwrap());
+    let [mut kim, mut sam] = dirs.each_ref().map(open);
+    fill(&mut kim, "Your name", "Kim");
+    fill(&mut sam, "Your name", "さくら");
+
+    click(&mut kim, "Host PSP");
+    click(&mut kim, "Copy invite");
+    let [OutputCommand::CopyText(invite)] = &kim.output().platform_output.commands[..] else {
+        panic!("nothing was copied")
+    };
+    let invite = invite.clone();
+    assert!(kim.query_by_label_contains("farcouch:").is_none(), "the invite shows unasked");
+
+    paste(&mut sam, &invite[..40]);
+    see(&mut sam, "cut short");
+    paste(&mut sam, &invite);
+    see(&mut sam, "Kim's room");
+    see(&mut kim, "さくら joined.");
+
+    fill(&mut sam, "Chat", "got your Haunter?");
+    see(&mut kim, "got your Haunter?");
+    sam.get_by_role_and_label(Role::Slider, "Frame delay").set_value_accesskit(5.0);
+    sam.step();
+    see(&mut kim, "The room uses 5 (さくら's)");
+
+    for _ in 0..2 {
+        click(&mut kim, "Ready");
+        click(&mut sam, "Ready");
+        see(&mut sam, "End the game");
+        click(&mut kim, "End the game");
+    }
+    click(&mut kim, "Close the room");
+    see(&mut sam, "Kim closed the room.");
+
+    drop(sam);
+    let remembered = Store::open(Some(dirs[1].path().into())).unwrap().settings(&mut Vec::new());
+    assert_eq!((&*remembered.name, remembered.delay), ("さくら", 5));
+}
+
+#[test]
+fn the_demos_statistics_react_to_its_sliders() {
+    let dir = TempDir::new().unwrap();
+    let mut screen = open(&dir);
+    click(&mut screen, "Try the demo");
+    see(&mut screen, "Bot C");
+    screen.get_by_role_and_label(Role::Slider, "Round trip").set_value_accesskit(400.0);
+    let shows_it = |screen: &Screen| {
+        let figure = |label: String| label.split_once(" ms ±")?.0.parse::<u32>().ok();
+        screen
+            .query_all_by_label_contains(" ms ±")
+            .any(|node| node.accesskit_node().value().and_then(figure) >= Some(400))
+    };
+    assert!(!shows_it(&screen));
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while !shows_it(&screen) {
+        assert!(Instant::now() < deadline);
+        screen.step();
+    }
+}
+
+#[test]
+fn a_damaged_settings_file_is_named_until_dismissed() {
+    let dir = TempDir::new().unwrap();
+    std::fs::write(dir.path().join("settings.toml"), "name = ").unwrap();
+    let mut screen = open(&dir);
+    see(&mut screen, "settings.toml cannot be used");
+    click(&mut screen, "Dismiss");
+    click(&mut screen, "Settings");
+    see(&mut screen, "UDP port");
+    assert!(screen.query_by_label_contains("cannot be used").is_none());
+}
