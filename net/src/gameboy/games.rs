@@ -80,7 +80,9 @@ impl Game {
     /// How it was tried.
     pub fn tried(&self) -> Tried {
         match self {
-            Self::PokemonGen1 => Tried::RealGame,
+            Self::PokemonGen1 | Self::PokemonGen2 | Self::TimeCapsule | Self::Tetris => {
+                Tried::RealGame
+            }
             _ if Self::shipped().contains(self) => Tried::Documents,
             _ => Tried::Unknown,
         }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::status::Phase;
 
-/// Rows kept; the oldest go first. That is hours of play, as repeats share a row.
+/// Rows kept; the oldest go first. Repeats share a row, so that is an hour of play or more.
 const MAX_ROWS: usize = 200_000;
 
 /// One transfer, or several alike in a row.

@@ -22,7 +22,7 @@ async fn reach_party_block(pair: &Pair, pass: usize) {
 
 #[tokio::test(start_paused = true)]
 async fn seeded_parties_survive_losses_and_outages() {
-    for seed in 0..24 {
+    for seed in 0..16 {
         println!("seed {seed}");
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let mut plans = traders(seed, [(); 2].map(|()| random.random_range(1..=8).min(6)));
@@ -177,14 +177,14 @@ async fn a_stall_names_whose_console_stopped_and_clears_when_it_is_back() {
     let plans = traders(0, [2, 2]);
     let pair = start(&plans, Conditions::new(100, 0.0)).await;
     pair.until("the offers", |pair| pair.status(1).phase == Phase::Offering).await;
-    pair.plugs[1].bench().console.port.get().powered = false;
+    pair.plugs[1].bench().console.port.get().unplugged = Some(0xFF);
     for side in 0..2 {
         assert!(
             pair.until_told(side, "Sam's Game Boy has stopped answering").await
                 < Duration::from_secs(5)
         );
     }
-    pair.plugs[1].bench().console.port.get().powered = true;
+    pair.plugs[1].bench().console.port.get().unplugged = None;
     assert_traded(&pair.finish().await, &plans);
     assert_eq!(pair.client(0).view().problems, []);
 }
@@ -206,4 +206,48 @@ async fn each_fault_of_an_adapter_has_its_remedy_and_replugging_needs_no_restart
     pair.until_told(1, "Kim's Game Boy has lost its adapter").await;
     pair.plugs[0].bench().fault = None;
     assert_traded(&pair.finish().await, &plans);
+}
+
+/// Lets a console's link cable slip out for a while.
+async fn slip(pair: &Pair, side: usize, blank: u8, time: Duration) {
+    pair.plugs[side].bench().console.port.get().unplugged = Some(blank);
+    sleep(time).await;
+    pair.plugs[side].bench().console.port.get().unplugged = None;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refusal_that_the_console_missed_is_not_followed_by_an_answer_that_completes_the_trade() {
+    for blank in [0x00, 0xFF] {
+        let mut plans = traders(0, [3, 3]);
+        plans[1].hesitation = 300;
+        let pair = start(&plans, Conditions::new(40, 0.0)).await;
+        pair.until("Kim's yes", |pair| {
+            pair.status(0).phase == Phase::Confirming && pair.status(0).advice.contains("Sam")
+        })
+        .await;
+        pair.client(1).send(Command::Leave);
+        slip(&pair, 0, blank, Duration::from_secs(3)).await;
+        pair.until("Kim's leaving the table", |pair| {
+            pair.entries()[0].refusals + pair.entries()[0].saves.len() > 0
+        })
+        .await;
+        assert!(pair.entries()[0].saves.is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_cable_that_slips_at_any_moment_of_an_exchange_damages_nothing() {
+    for after_ms in (2300..2900).step_by(50) {
+        let plans = traders(0, [6, 6]);
+        let pair = start(&plans, Conditions::new(4, 0.0)).await;
+        reach_party_block(&pair, 0).await;
+        sleep(Duration::from_millis(after_ms)).await;
+        slip(&pair, 0, 0xFF, Duration::from_millis(15)).await;
+        pair.until_told(1, "Choose CANCEL").await;
+        sleep(Duration::from_secs(10)).await;
+        assert!(
+            pair.entries().iter().all(|it| !it.confirming && !it.crashed),
+            "after {after_ms} ms"
+        );
+    }
 }

@@ -128,7 +128,7 @@ async fn go_cuts_the_settings_short_and_a_reset_starts_both_over() {
     );
 
     pair.until("play", |pair| pair.status(1).phase == Phase::Playing).await;
-    pair.plugs[1].bench().console.port.get().powered = false;
+    pair.plugs[1].bench().console.port.get().unplugged = Some(0xFF);
     assert!(
         pair.until_told(0, "Sam's Game Boy has stopped answering").await < Duration::from_secs(10)
     );

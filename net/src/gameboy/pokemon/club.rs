@@ -3,8 +3,8 @@
 use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
-use super::format::{END, FILLER, Format, Generation, Room};
-use super::signal::{FOLLOW, LEAD, LULL, Listener, Signal};
+use super::format::{END, Format, Generation, Room};
+use super::signal::{FOLLOW, LEAD, Listener, Signal};
 use super::table::{Hand, Message, Place, Seat, Table};
 use crate::clock;
 use crate::gameboy::cable::{Clock, Transfer};
@@ -14,6 +14,9 @@ use crate::gameboy::wire;
 
 /// The rest between bytes outside blocks. The frame interrupt can hold off the serial one for 9 ms.
 const POLL: Duration = Duration::from_millis(12);
+/// The rest while a Gen 1 game may be unlinked. A Pokémon Center resets the port every second frame, and if
+/// that cuts our byte short, one that follows sooner completes it as 02, which makes the game the master.
+const HANDSHAKE_POLL: Duration = Duration::from_millis(36);
 /// A linked console that says only 00 or FF for this long is off, or its cable is out.
 const SILENCE: Duration = Duration::from_secs(2);
 /// A game answers within ten frames, so after this many polls it has missed something or has gone.
@@ -98,8 +101,7 @@ impl Club<'_> {
             // Whatever block the console is still in, this ends its lists.
             Stage::Spoiled => END,
             // The handshake means nothing to a linked game, and a reset one needs it before any other byte.
-            _ if leads => FOLLOW,
-            _ => LEAD,
+            _ => self.handshake(),
         };
         let Some(reply) = self.poll(idle).await else { return };
         match (self.listener.hear(reply, leads), self.stage) {
@@ -123,6 +125,10 @@ impl Club<'_> {
             self.leads = self.station.is_acquainted().then(|| self.station.presides());
         }
         self.leads
+    }
+
+    fn handshake(&self) -> u8 {
+        if self.leads() { FOLLOW } else { LEAD }
     }
 
     pub fn leads(&self) -> bool {
@@ -231,9 +237,9 @@ impl Club<'_> {
     pub async fn clock(&mut self, byte: u8, rest: Duration) -> Option<Transfer> {
         let clock = if self.leads() { Clock::Console } else { Clock::Ours { rest } };
         let transfer = self.station.exchange(byte, clock).await;
-        // A console that drives the clock has nothing to say for minutes on end.
-        let alive =
-            self.leads() || transfer.is_some_and(|transfer| !matches!(transfer.reply, 0x00 | 0xFF));
+        // A console that drives the clock has nothing to say for minutes on end, and a block may be all zeros.
+        let alive = self.leads()
+            || transfer.is_some_and(|transfer| rest < POLL || !is_blank(transfer.reply));
         if alive && self.station.is_connected() {
             self.last_heard = clock::now();
         }
@@ -243,7 +249,15 @@ impl Club<'_> {
 
     /// Exchanges one byte outside the blocks, and keeps watch on whether the console is still there.
     pub async fn poll(&mut self, byte: u8) -> Option<u8> {
-        let transfer = self.clock(byte, POLL).await;
+        // A console that has gone silent may come back freshly started.
+        let restarting = self.is_silent() && self.stage != Stage::Spoiled;
+        let unlinked = restarting || self.stage == Stage::Outside;
+        let rest = if unlinked && self.format.generation == Generation::One {
+            HANDSHAKE_POLL
+        } else {
+            POLL
+        };
+        let transfer = self.clock(if restarting { self.handshake() } else { byte }, rest).await;
         let may_go = matches!(
             (self.stage, self.console),
             (Stage::Outside | Stage::Spoiled, _) | (Stage::Desk | Stage::Room, Generation::Two)
@@ -266,17 +280,16 @@ impl Club<'_> {
             if let Some(outcome) = outcome(self) {
                 return Some(outcome);
             }
-            let idle = if self.is_silent() { LEAD } else { idle };
             let Some(reply) = self.poll(idle).await else { continue };
             if self.listener.hear(reply, self.leads()) == Some(Signal::Unlinked) {
                 self.enter(Stage::Outside);
                 return None;
             }
-            // A cable that has slipped out reads as FF, and the game waits on behind it.
+            // A cable that has slipped out reads blank, and the game waits on behind it.
             strays = if saying.is_none_or(|byte| byte == reply) {
                 0
             } else {
-                strays + u8::from(reply != 0xFF)
+                strays + u8::from(!is_blank(reply))
             };
             if strays == PATIENCE {
                 return None;
@@ -284,21 +297,29 @@ impl Club<'_> {
         }
     }
 
-    /// Gives `answer` to a console that is `saying` a sync, until it has taken it.
+    /// Gives `answer` to a console that is `saying` a sync. Returns only once the game is seen to have moved
+    /// on: were it still there, it would take the answer meant for the next sync as this one's.
     pub async fn answer(&mut self, saying: u8, answer: u8) {
-        let (mut polls, mut others) = (0, 0);
-        while others < LULL {
+        self.listener.expect_block();
+        let mut polls = 0;
+        loop {
             let Some(reply) = self.poll(if polls < ANSWERS { answer } else { 0x00 }).await else {
-                others += u8::from(self.is_silent());
                 continue;
             };
             polls = (polls + 1) % PATIENCE;
-            others = if reply == saying { 0 } else { others + 1 };
-            // Ten frames of zeros end a sync. A lone zero may be a byte cut short.
-            if others == 2 && reply != FILLER {
-                break;
+            let moved_on = self
+                .listener
+                .hear(reply, self.leads())
+                .is_some_and(|signal| signal != Signal::Sync(saying));
+            // A sync ends with zeros, but so may a cable that slips out of a console which does not lead.
+            if moved_on || self.listener.is_idle() || (self.leads() && reply == 0x00) {
+                return;
             }
         }
-        self.listener.synced();
     }
+}
+
+/// Whether a reply is what a cable reads with no console on it.
+fn is_blank(reply: u8) -> bool {
+    matches!(reply, 0x00 | 0xFF)
 }

@@ -175,8 +175,11 @@ impl<'a, 'b> Exchange<'a, 'b> {
             }
             let reply =
                 self.clock(theirs.as_mut().and_then(Iterator::next).unwrap_or(0x00)).await?;
-            if clock > PATCH_PREAMBLE {
+            if clock > PATCH_PREAMBLE && self.table()?.mine.patches(PatchList::Records).is_none() {
                 self.read_out_patch(PatchList::Records, &mut own, reply, clock == PATCH_BLOCK)?;
+            } else if !matches!(reply, 0x00 | PREAMBLE | FILLER) {
+                // A cable that slips reads FF, which would pass for the end of the list.
+                return Err(Flaw::Interrupted);
             }
         }
         Ok(())
@@ -295,14 +298,12 @@ impl<'a, 'b> Exchange<'a, 'b> {
 
     /// Starts the next block once the console asks for it.
     async fn await_block(&mut self, phase: Phase) -> Result<(), Flaw> {
-        // The first reply is the end of the block before, and can be anything.
+        // The first reply ends the block before. Any more data means that the console has missed a clock.
         self.transfer(FILLER).await;
-        for _ in 0..SLACK {
-            if self.transfer(FILLER).await.reply == PREAMBLE {
-                return self.start_block(phase).await;
-            }
+        if self.transfer(FILLER).await.reply != PREAMBLE {
+            return Err(Flaw::Interrupted);
         }
-        Err(Flaw::Interrupted)
+        self.start_block(phase).await
     }
 
     async fn start_block(&mut self, phase: Phase) -> Result<(), Flaw> {

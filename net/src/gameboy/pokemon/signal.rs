@@ -13,7 +13,9 @@ const REPEATS: u8 = 3;
 /// A shifted filler reads as a preamble, so one that no sync announced has to last much longer.
 const REPEATS_UNANNOUNCED: u8 = 30;
 /// A game that is saying something says it every frame, so this many fillers in a row mean it has stopped.
-pub const LULL: u8 = 4;
+const LULL: u8 = 4;
+/// After this many, even an emulator that runs slowly has stopped.
+const IDLE: u8 = 12;
 /// How many fillers may lie between a sync and the block that it announces.
 const ANNOUNCEMENT: u8 = 20;
 
@@ -61,8 +63,13 @@ impl Listener {
         }
     }
 
-    /// Starts afresh after a sync, which a block may follow.
-    pub fn synced(&mut self) {
+    /// Whether the game is there and has nothing to say.
+    pub fn is_idle(&self) -> bool {
+        self.fillers >= IDLE
+    }
+
+    /// Starts afresh at a sync, which a block may follow.
+    pub fn expect_block(&mut self) {
         *self = Self { announced: true, ..Self::default() };
     }
 }

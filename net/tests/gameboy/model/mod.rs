@@ -34,7 +34,8 @@ pub struct Registers {
     pub role: Option<u8>,
     /// The game has started a transfer on its own clock.
     pub driving: bool,
-    pub powered: bool,
+    /// What the cable reads while it has slipped out of the console.
+    pub unplugged: Option<u8>,
 }
 
 /// A game's view of its console.
@@ -74,7 +75,6 @@ pub struct Console {
 impl Console {
     pub fn new<F: Future<Output = ()> + Send + 'static>(game: impl FnOnce(Port) -> F) -> Self {
         let port = Port::default();
-        port.get().powered = true;
         let mut console = Self { game: Some(Box::pin(game(port.clone()))), port };
         console.step();
         console
@@ -103,8 +103,8 @@ impl Console {
     /// One transfer. The reply lags: it is what was loaded after the transfer before.
     pub fn transfer(&mut self, byte: u8) -> u8 {
         let mut port = self.port.get();
-        if !port.powered {
-            return 0xFF;
+        if let Some(blank) = port.unplugged {
+            return blank;
         }
         let reply = port.data;
         port.data = if port.role.is_some() { port.next } else { 0x00 };
