@@ -8,6 +8,7 @@ mod command_line;
 mod emulators;
 #[path = "../../../net/tests/gameboy/model/mod.rs"]
 mod model;
+mod window;
 
 use std::time::{Duration, Instant};
 
