@@ -80,6 +80,7 @@ impl Packet {
 pub struct Timeline {
     theirs: Option<u32>,
     last_offer: Option<u32>,
+    theirs_at_offer: Option<u32>,
 }
 
 impl Timeline {
@@ -101,8 +102,11 @@ impl Timeline {
         let rested =
             self.last_offer.map(|last| last.wrapping_add(TRANSFER_TICKS).wrapping_add(rest as u32));
         let stamp = soon.into_iter().chain(rested).reduce(later).unwrap_or(0) & TIME_MASK;
+        self.last_offer = Some(stamp);
+        // Our own stamps may run ahead and fall back, so only the emulator's say how long it waited.
+        let before = std::mem::replace(&mut self.theirs_at_offer, self.theirs);
         let gap =
-            self.last_offer.replace(stamp).map_or(0, |last| stamp.wrapping_sub(last) & TIME_MASK);
+            self.theirs.zip(before).map_or(0, |(now, before)| now.wrapping_sub(before) & TIME_MASK);
         (stamp, Duration::from_micros(u64::from(gap) * 1_000_000 / TICKS_PER_SECOND))
     }
 }

@@ -31,11 +31,18 @@ fn stamps_keep_the_games_rest_across_the_wrap() {
     let mut timeline = Timeline::default();
     assert!(timeline.observe(WRAP - 100) && !timeline.observe(WRAP - 100));
     assert_eq!(timeline.stamp(Duration::ZERO).0, WRAP - 92);
-    let (stamp, gap) = timeline.stamp(Duration::from_millis(12));
-    assert!(stamp < 30_000 && (12..=13).contains(&gap.as_millis()));
+    let (stamp, _) = timeline.stamp(Duration::from_millis(12));
+    assert!((25_000..30_000).contains(&stamp));
     assert_eq!(timeline.now(), stamp);
 
     timeline.observe(5 << 21);
     assert_eq!(timeline.now(), 5 << 21);
-    assert_eq!(timeline.stamp(Duration::ZERO).1.as_secs(), 4);
+    assert_eq!(timeline.stamp(Duration::ZERO).1.as_secs(), 5);
+}
+
+#[test]
+fn an_emulator_that_stops_reporting_its_time_is_not_taken_to_have_waited() {
+    let mut timeline = Timeline::default();
+    timeline.observe(1000);
+    assert!((0..500).all(|_| timeline.stamp(Duration::from_millis(12)).1.is_zero()));
 }
