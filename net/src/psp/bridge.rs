@@ -43,9 +43,8 @@ pub struct Bridge {
     /// What we last told the host, and what it last told us.
     presence: Presence,
     directory: Directory,
-    /// The host's alone, with when to look at it next.
+    /// The host's alone.
     registry: Option<Registry>,
-    review_at: Option<Instant>,
 }
 
 /// What a connection has turned out to be for.
@@ -59,12 +58,12 @@ enum Role {
 }
 
 impl Bridge {
-    pub fn new(me: MemberId, settings: Settings) -> Self {
+    pub fn new(me: MemberId) -> Self {
         Self {
             outputs: Outputs::default(),
             datagrams: Datagrams::new(me),
             me,
-            settings,
+            settings: Settings::default(),
             roles: BTreeMap::new(),
             login: None,
             visits: 0,
@@ -75,8 +74,7 @@ impl Bridge {
             relay_seen: false,
             presence: Presence::default(),
             directory: Directory::default(),
-            registry: (me == MemberId::HOST).then(Registry::default),
-            review_at: None,
+            registry: (me == MemberId::HOST).then(Registry::new),
         }
     }
 
@@ -99,8 +97,10 @@ impl Bridge {
     }
 
     pub fn handle_settings(&mut self, settings: Settings, now: Instant) {
+        if let Some(registry) = &mut self.registry {
+            registry.handle_start_together(settings.start_together, now);
+        }
         self.settings = settings;
-        self.review_at = Some(now);
     }
 
     pub fn handle_ports(&mut self, open: bool) {
@@ -110,7 +110,6 @@ impl Bridge {
     pub fn handle_members(&mut self, members: &[MemberId], now: Instant) {
         if let Some(registry) = &mut self.registry {
             registry.handle_members(members, now);
-            self.review_at = Some(now);
         }
     }
 
@@ -133,7 +132,6 @@ impl Bridge {
             Message::Presence(presence) => {
                 if let Some(registry) = &mut self.registry {
                     registry.handle_presence(from, presence, now);
-                    self.review(now);
                 }
             }
             Message::Directory(directory)
@@ -198,9 +196,7 @@ impl Bridge {
     /// Does whatever is due. To be called after any input, and at [`Self::poll_timeout`].
     pub fn advance(&mut self, now: Instant) {
         loop {
-            if self.review_at.is_some_and(|at| at <= now) {
-                self.review(now);
-            }
+            self.publish_directory(now);
             let presence = self.current_presence(now);
             if presence != self.presence {
                 self.presence = presence.clone();
@@ -221,10 +217,14 @@ impl Bridge {
     }
 
     pub fn poll_timeout(&self) -> Option<Instant> {
-        [self.review_at, self.datagrams.poll_timeout(), self.calls.poll_timeout()]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            self.registry.as_ref().and_then(Registry::poll_timeout),
+            self.datagrams.poll_timeout(),
+            self.calls.poll_timeout(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     fn take_record(
@@ -340,13 +340,12 @@ impl Bridge {
         self.directory = directory;
     }
 
-    /// As the host, opens the doors that can be opened and tells everyone what has changed.
-    fn review(&mut self, now: Instant) {
-        self.review_at = None;
-        let Some(registry) = &mut self.registry else { return };
-        let directory = registry.admit(self.settings.start_together, now);
-        self.review_at = registry.poll_timeout(now);
-        if directory != self.directory {
+    /// As the host, tells everyone what has changed.
+    fn publish_directory(&mut self, now: Instant) {
+        if let Some(registry) = &mut self.registry
+            && let Some(directory) = registry.poll_directory(now)
+            && directory != self.directory
+        {
             for entry in directory.entries.iter().filter(|entry| entry.member != self.me) {
                 self.outputs.send(entry.member, Way::Stream, Message::Directory(directory.clone()));
             }

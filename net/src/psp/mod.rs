@@ -6,6 +6,7 @@
 
 mod addressing;
 mod bridge;
+mod budget;
 mod calls;
 mod checks;
 mod connections;
@@ -20,6 +21,8 @@ mod replica;
 mod session;
 mod settings;
 mod status;
+#[cfg(test)]
+mod tests;
 mod wire;
 
 pub use console::{Console, GroupName, Mac, ProductCode};

@@ -38,7 +38,7 @@ impl PspSession {
 
 impl Session for PspSession {
     fn run(self: Box<Self>, link: Link) -> BoxFuture<'static, Result<(), SessionError>> {
-        let bridge = Bridge::new(link.me(), self.settings.borrow().clone());
+        let bridge = Bridge::new(link.me());
         let driver = Driver {
             link,
             bridge,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use crate::psp::budget::Budget;
 use crate::psp::message::{CallMessage, CallNews, Message, Step};
 use crate::psp::outputs::Outputs;
 use crate::psp::wire::relay::{FRAME_HEADER, MAX_FRAME};
@@ -15,9 +16,11 @@ const WINDOW: usize = 128 * 1024;
 const MAX_OWED: usize = 3 * WINDOW;
 /// Frames up to this size are a game's moves rather than its files, and go the urgent way.
 const MAX_URGENT: usize = 256;
-/// That way repeats itself, so it takes at most this long a share of time for each byte: 16 kB/s.
+/// That way repeats itself, so a call may send only 16 kB a second by it. The rest goes by stream.
 const URGENT_BYTE: Duration = Duration::from_micros(62);
 const URGENT_BURST: Duration = Duration::from_millis(50);
+/// About what a step's numbering takes on the wire.
+const STEP_OVERHEAD: usize = 8;
 
 /// Names a call at one of its ends. A console that calls itself holds both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +42,7 @@ pub struct Flow {
     id: CallId,
     steps_sent: u64,
     uncredited: usize,
-    urgent_busy_until: Instant,
+    urgent: Budget,
     steps_taken: u64,
     early: BTreeMap<u64, Step>,
     /// Bytes received and not yet credited, and how many of those the outbox has been given.
@@ -48,12 +51,12 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn new(id: CallId, now: Instant) -> Self {
+    pub fn new(id: CallId) -> Self {
         Self {
             id,
             steps_sent: 0,
             uncredited: 0,
-            urgent_busy_until: now,
+            urgent: Budget::new(URGENT_BURST),
             steps_taken: 0,
             early: BTreeMap::new(),
             owed: 0,
@@ -69,11 +72,10 @@ impl Flow {
         let size = size_of_step(&step);
         // A hang-up takes the ring's way, so that it cannot come first.
         let urgent = size <= MAX_URGENT
-            && self.urgent_busy_until < now + URGENT_BURST
+            && self.urgent.next_allowed(now) == now
             && !matches!(step, Step::HangUp);
         if urgent {
-            self.urgent_busy_until =
-                self.urgent_busy_until.max(now) + URGENT_BYTE * (size as u32 + 16);
+            self.urgent.spend(URGENT_BYTE * (size + STEP_OVERHEAD) as u32, now);
         }
         let way = if urgent { Way::Urgent } else { Way::Stream };
         self.id.send(CallNews::Step(self.steps_sent, step), way, outputs);

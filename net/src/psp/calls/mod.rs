@@ -82,7 +82,7 @@ impl Calls {
         self.serial = self.serial.wrapping_add(1);
         let id = CallId { peer, serial: self.serial, outgoing: true };
         let state = State::Dialling { socket, peer: other, until: now + RING_TIME };
-        self.calls.insert(id, Call { own_port, peer_port, state, flow: Flow::new(id, now) });
+        self.calls.insert(id, Call { own_port, peer_port, state, flow: Flow::new(id) });
         id.send(CallNews::Ring { from_port: own_port, to_port: peer_port }, Way::Stream, outputs);
     }
 
@@ -149,7 +149,7 @@ impl Calls {
         match (message.news, self.calls.get_mut(&id)) {
             (CallNews::Ring { from_port, to_port }, None) if !id.outgoing => {
                 let state = State::Ringing { until: now + RING_TIME };
-                let flow = Flow::new(id, now);
+                let flow = Flow::new(id);
                 self.calls
                     .insert(id, Call { own_port: to_port, peer_port: from_port, state, flow });
                 if self.calls.keys().filter(|other| other.peer == peer).count() > MAX_CALLS {

@@ -109,8 +109,8 @@ impl GroupServer {
         mates.retain(|(entry, _)| entry.admitted && entry.group() == Some(visit.group));
 
         let is_here = |ticket| mates.iter().any(|(entry, _)| entry.ticket == ticket);
-        for (_, ticket) in self.announced.extract_if(.., |&mut (_, ticket)| !is_here(ticket)) {
-            outputs.write(self.socket, Reply::PeerLeft(key(ticket)).encode());
+        for (member, _) in self.announced.extract_if(.., |&mut (_, ticket)| !is_here(ticket)) {
+            outputs.write(self.socket, Reply::PeerLeft(key(member)).encode());
         }
         if !self.admitted {
             self.admitted = true;
@@ -141,7 +141,7 @@ impl GroupServer {
     fn announce(&mut self, (entry, console): (&Entry, &Console), outputs: &mut Outputs) {
         if !self.announced.contains(&(entry.member, entry.ticket)) {
             self.announced.push((entry.member, entry.ticket));
-            self.reply(Reply::PeerJoined(console, key(entry.ticket)), outputs);
+            self.reply(Reply::PeerJoined(console, key(entry.member)), outputs);
         }
     }
 
@@ -152,7 +152,7 @@ impl GroupServer {
 
 /// A made-up address for a peer. It is a loopback one, so that an emulator that is not in relay
 /// mode, and does send to it, sends nothing out of this computer.
-fn key(ticket: u32) -> Ipv4Addr {
-    let [.., high, low] = ticket.to_be_bytes();
+fn key(member: MemberId) -> Ipv4Addr {
+    let [.., high, low] = member.0.to_be_bytes();
     Ipv4Addr::new(127, 77, high, low)
 }

@@ -49,11 +49,7 @@ pub struct Replica {
 
 impl Replica {
     pub fn new(now: Instant) -> Self {
-        Self {
-            clock: FrameClock::new(now),
-            throttle: Throttle::new(now),
-            playout: Playout::default(),
-        }
+        Self { clock: FrameClock::new(now), throttle: Throttle::new(), playout: Playout::default() }
     }
 
     /// Takes a buffer from our game.

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
+use crate::psp::budget::Budget;
+
 /// The least time before the same buffer goes again. Under a frame, since a game that stands still
 /// publishes the same bytes every frame and its peers must still see an update.
 const REPEAT_GAP: Duration = Duration::from_millis(12);
@@ -18,26 +20,20 @@ const BURST: u32 = 5;
 #[derive(Debug)]
 pub struct Throttle {
     last: Option<(Bytes, Instant)>,
-    /// When a whole burst may pass again.
-    rested_at: Instant,
+    budget: Budget,
     deferred: Option<(Bytes, Instant)>,
 }
 
 impl Throttle {
-    pub fn new(now: Instant) -> Self {
-        Self { last: None, rested_at: now, deferred: None }
+    pub fn new() -> Self {
+        Self { last: None, budget: Budget::new(CHANGE_GAP * BURST), deferred: None }
     }
 
     /// Takes the game's newest buffer, and says whether it is due at once.
     pub fn handle_buffer(&mut self, data: Bytes, now: Instant) -> bool {
         let due = match &self.last {
             Some((last, at)) if *last == data => *at + REPEAT_GAP,
-            _ => {
-                now + self
-                    .rested_at
-                    .saturating_duration_since(now)
-                    .saturating_sub(CHANGE_GAP * BURST)
-            }
+            _ => self.budget.next_allowed(now),
         };
         self.deferred = Some((data, due));
         due <= now
@@ -45,7 +41,7 @@ impl Throttle {
 
     pub fn poll_buffer(&mut self, now: Instant) -> Option<Bytes> {
         let (data, _) = self.deferred.take_if(|(_, due)| *due <= now)?;
-        self.rested_at = self.rested_at.max(now) + CHANGE_GAP;
+        self.budget.spend(CHANGE_GAP, now);
         self.last = Some((data.clone(), now));
         Some(data)
     }
