@@ -28,6 +28,7 @@ pub struct SettingsFolder {
     main: SettingsFile,
     /// By product code. A key that is missing from one comes from the main file.
     games: BTreeMap<String, SettingsFile>,
+    changes: Vec<Change>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +66,9 @@ impl SettingsFolder {
                 games.insert(game.to_uppercase(), SettingsFile::read(&entry.path())?);
             }
         }
-        Ok(Self { main, games })
+        let mut folder = Self { main, games, changes: Vec::new() };
+        folder.changes = folder.files().flat_map(|(game, file)| file.changes(game)).collect();
+        Ok(folder)
     }
 
     /// Where the main file is.
@@ -87,8 +90,8 @@ impl SettingsFolder {
     }
 
     /// All that [`Self::set_up`] will change.
-    pub fn changes(&self) -> Vec<Change> {
-        self.files().flat_map(|(game, file)| file.changes(game)).collect()
+    pub fn changes(&self) -> &[Change] {
+        &self.changes
     }
 
     /// Whether [`Self::restore`] has anything to go back to.

@@ -38,6 +38,18 @@ const UPNP: Need =
 pub const NEEDS: [&Need; 5] = [&WLAN, &SERVER, &BUILT_IN, &RELAY, &UPNP];
 
 impl Need {
+    /// A `value` of this key, as PPSSPP's settings screen shows it.
+    pub fn in_words<'a>(&self, value: &'a str) -> &'a str {
+        match (*self == RELAY, value) {
+            (true, "0") => "Auto",
+            (true, "1") => "Yes",
+            (true, "2") => "No",
+            (false, "True") => "On",
+            (false, "False") => "Off",
+            _ => value,
+        }
+    }
+
     /// Whether `value`, or else PPSSPP's default, will do.
     pub(super) fn is_met_by(&self, value: Option<&str>) -> bool {
         value.map_or(self.met_by_default, |value| {

@@ -23,13 +23,15 @@ const PROGRAMS: [&str; 8] = [
 /// Where a macOS application keeps its program.
 const IN_BUNDLE: &str = "Contents/MacOS";
 
-/// The folders in which PPSSPP may have been installed or have kept its memory stick.
+/// Where to look for PPSSPP.
 #[derive(Clone, Debug, Default)]
 pub struct Places {
     /// Folders that may hold the program.
     pub programs: Vec<PathBuf>,
     /// Folders that may be the memory stick.
     pub memory_sticks: Vec<PathBuf>,
+    /// How its name begins among the running programs, in lower case.
+    pub process: Option<&'static str>,
 }
 
 /// Where PPSSPP is, as far as that is known.
@@ -68,6 +70,7 @@ impl Places {
         Self {
             programs: env::split_paths(&on_path).chain(programs.into_iter().flatten()).collect(),
             memory_sticks: memory_sticks.into_iter().flatten().collect(),
+            process: Some("ppsspp"),
         }
     }
 

@@ -7,8 +7,8 @@ use std::thread;
 use anyhow::{Context, Result};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System};
 
-/// Whether a copy is running. It would write its own settings over ours as it closes.
-pub fn is_running() -> Result<bool> {
+/// Whether a program whose name begins with `name` is running.
+pub fn is_running(name: &str) -> Result<bool> {
     let mut system = System::new().context("The running programs cannot be listed")?;
     system.refresh_processes_specifics(
         ProcessesToUpdate::All,
@@ -17,7 +17,7 @@ pub fn is_running() -> Result<bool> {
     );
     Ok(system.processes().values().any(|process| {
         process.status() != ProcessStatus::Zombie
-            && process.name().to_string_lossy().to_lowercase().starts_with("ppsspp")
+            && process.name().to_string_lossy().to_lowercase().starts_with(name)
     }))
 }
 

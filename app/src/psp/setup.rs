@@ -171,7 +171,7 @@ impl Setup {
 
     fn edit(&self, edit: fn(&SettingsFolder) -> Result<()>) -> Result<()> {
         ensure!(
-            !process::is_running()?,
+            !self.0.places.process.map_or(Ok(false), process::is_running)?,
             "Close PPSSPP first: as it closes, it writes its own settings back"
         );
         let result = self.refresh().folder().and_then(edit);

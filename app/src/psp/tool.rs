@@ -90,7 +90,7 @@ fn list_changes(folder: &SettingsFolder, output: Output) -> bool {
     let path = folder.path().display().to_string();
     output.event("ppsspp", json!({ "settings": path }), &format!("* PPSSPP's settings: {path}"));
     let changes = folder.changes();
-    for Change { game, need, old } in &changes {
+    for Change { game, need, old } in changes {
         let fields = json!({ "game": game, "key": need.key, "old": old, "new": need.value });
         let (game, old) =
             (game.as_deref().unwrap_or("All games"), old.as_deref().unwrap_or("not set"));

@@ -14,8 +14,8 @@ fn of_two_memory_sticks_the_one_saved_last_is_in_use() {
     let old = File::options().write(true).open(sticks[1].path("ppsspp.ini")).unwrap();
     old.set_modified(SystemTime::UNIX_EPOCH).unwrap();
     let places = Places {
-        programs: Vec::new(),
         memory_sticks: sticks.iter().map(|stick| stick.0.path().into()).collect(),
+        ..Places::default()
     };
     assert_eq!(
         places.search(&Installation::default()).settings,
@@ -33,10 +33,7 @@ fn a_windows_copy_keeps_its_settings_beside_it_or_where_installed_txt_says() {
     create(&program, "");
     create(&portable, FRESH);
     let (documents, elsewhere) = (MemoryStick::with(FRESH), MemoryStick::with(FRESH));
-    let places = Places {
-        programs: vec![folder.path().into()],
-        memory_sticks: vec![documents.0.path().into()],
-    };
+    let places = Places { programs: vec![folder.path().into()], ..documents.places() };
     let search = || places.search(&Installation::default());
     assert_eq!(search(), Installation { program: Some(program), settings: Some(portable) });
 

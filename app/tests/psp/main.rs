@@ -2,6 +2,16 @@
 
 #![allow(clippy::unwrap_used)]
 
+mod command_line;
+#[allow(dead_code, reason = "only game mode is played here")]
+#[path = "../../../net/tests/psp/emulator.rs"]
+mod emulator;
 mod locating;
+#[allow(dead_code, reason = "only guests are needed here")]
+#[path = "../../benches/psp/member.rs"]
+mod member;
 mod memory_stick;
+mod panel;
+#[path = "../support/player.rs"]
+mod player;
 mod setting_up;

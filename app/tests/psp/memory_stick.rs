@@ -54,10 +54,13 @@ impl MemoryStick {
         SettingsFolder::read(&self.path("ppsspp.ini")).unwrap()
     }
 
-    /// A set-up that finds this stick and nothing else.
+    /// Places that hold this stick and nothing else.
+    pub fn places(&self) -> Places {
+        Places { memory_sticks: vec![self.0.path().into()], ..Places::default() }
+    }
+
     pub fn setup(&self) -> Setup {
-        let places = Places { programs: Vec::new(), memory_sticks: vec![self.0.path().into()] };
-        Setup::looking_in(places, Choices::default(), self.0.path())
+        Setup::looking_in(self.places(), Choices::default(), self.0.path())
     }
 }
 

@@ -2,8 +2,9 @@
 
 use std::fs;
 
-use farcouch::psp::SettingsFolder;
+use farcouch::psp::{Choices, Places, SettingsFolder, Setup};
 use farcouch_net::psp::{Frameskip, Profile};
+use rand::prelude::*;
 
 use crate::memory_stick::{FRESH, MemoryStick};
 
@@ -140,6 +141,50 @@ fn a_file_that_ppsspp_could_not_read_is_named_and_not_touched() {
 }
 
 #[test]
+fn nothing_is_changed_while_ppsspp_is_running() {
+    let stick = MemoryStick::with(FRESH);
+    // This test's own program, psp-1234, stands in for it.
+    let places = Places { process: Some("psp-"), ..stick.places() };
+    let error = Setup::looking_in(places, Choices::default(), stick.0.path()).set_up().unwrap_err();
+    assert!(error.to_string().starts_with("Close PPSSPP first"), "{error}");
+    assert_eq!((stick.read(MAIN), stick.files()), (FRESH.into(), 1));
+}
+
+#[test]
+fn any_jumble_of_lines_can_be_set_up_and_put_back() {
+    let parts = [
+        "[Network]",
+        "[network",
+        "[General]",
+        "EnableWlan",
+        "proadhocserver",
+        "EnableUPnP",
+        " = ",
+        "=",
+        "True",
+        "\"",
+        "#",
+        ";",
+        " ",
+        "\n",
+        "\n",
+        "\n",
+        "\r\n",
+        "é",
+    ];
+    for seed in 0..100 {
+        let mut random = SmallRng::seed_from_u64(seed);
+        let text: String = (0..80).map(|_| *parts.choose(&mut random).unwrap()).collect();
+        let stick = MemoryStick::with(format!("[Network]\n{text}"));
+        let before = stick.folder();
+        before.set_up().unwrap();
+        assert_eq!(stick.folder().changes(), [], "seed {seed}");
+        stick.folder().restore().unwrap();
+        assert_eq!(stick.folder().changes(), before.changes(), "seed {seed}");
+    }
+}
+
+#[test]
 fn games_that_have_used_game_mode_are_known_in_the_next_run() {
     let stick = MemoryStick::with(FRESH);
     fs::write(stick.0.path().join("psp-game-mode.txt"), "\u{feff}version 1\r\nULUS10121\r\n")
@@ -149,7 +194,7 @@ fn games_that_have_used_game_mode_are_known_in_the_next_run() {
     assert_eq!(setup.settings().game_mode_games, ["ULUS10121".into()].into());
 }
 
-fn set_up(text: &str) -> String {
+pub fn set_up(text: &str) -> String {
     text.replace("EnableWlan = False", "EnableWlan = True")
         .replace("EnableAdhocServer = False", "EnableAdhocServer = True")
         .replace("adhoc.example.org", "127.0.0.1")

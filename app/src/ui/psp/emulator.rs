@@ -50,7 +50,7 @@ impl EmulatorForm {
             Ok(_) if changes.is_empty() => {
                 widgets::marked(ui, Mark::Done, "PPSSPP is set up for Farcouch.")
             }
-            Ok(_) => list(ui, &changes),
+            Ok(_) => list(ui, changes),
         }
         if let Some(failure) = &self.failure {
             widgets::marked(ui, Mark::Failed, inert(failure));
@@ -81,27 +81,33 @@ impl EmulatorForm {
 }
 
 fn list(ui: &mut Ui, changes: &[Change]) {
-    ScrollArea::vertical().id_salt("changes").max_height(200.0).show(ui, |ui| {
-        Grid::new("changes").min_row_height(18.0).spacing([20.0, 4.0]).show(ui, |ui| {
-            for (index, Change { game, need, old }) in changes.iter().enumerate() {
-                if index == 0 || changes[index - 1].game != *game {
-                    let title = game.as_ref().map_or("Network settings".into(), |game| {
-                        format!("{}'s own settings", inert(game))
-                    });
-                    for heading in [&title, "Now", "After set-up"] {
-                        widgets::section(ui, heading);
+    ScrollArea::vertical().id_salt("changes").max_height(230.0).auto_shrink([false, true]).show(
+        ui,
+        |ui| {
+            Grid::new("changes").min_row_height(18.0).spacing([32.0, 4.0]).show(ui, |ui| {
+                for (index, Change { game, need, old }) in changes.iter().enumerate() {
+                    if index == 0 || changes[index - 1].game != *game {
+                        let title = game.as_ref().map_or("Network settings".into(), |game| {
+                            format!("{}'s own settings", inert(game))
+                        });
+                        for heading in [&title, "Now", "After set-up"] {
+                            widgets::section(ui, heading);
+                        }
+                        ui.end_row();
                     }
+                    ui.label(need.label).on_hover_text(need.key);
+                    ui.add(Label::new(
+                        RichText::new(inert(
+                            old.as_deref().map_or("Default", |old| need.in_words(old)),
+                        ))
+                        .weak(),
+                    ));
+                    ui.label(widgets::strong(need.in_words(need.value)));
                     ui.end_row();
                 }
-                ui.label(need.label).on_hover_text(need.key);
-                ui.add(Label::new(
-                    RichText::new(inert(old.as_deref().unwrap_or("not set"))).weak(),
-                ));
-                ui.label(widgets::strong(need.value));
-                ui.end_row();
-            }
-        });
-    });
+            });
+        },
+    );
     widgets::hint(
         ui,
         "Nothing else changes, your MAC address included. A backup is kept beside each file.",

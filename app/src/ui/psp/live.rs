@@ -9,6 +9,9 @@ use farcouch_net::psp::{ConsoleStatus, Reading, ReplicaStatus, Sample};
 use crate::ui::plots::{History, Point};
 use crate::ui::widgets;
 
+/// The plot's scale reaches at least this many milliseconds.
+const LEAST_TOP: f64 = 50.0;
+
 /// A row for each replica: its age and stale share now, and its age plotted with a cross wherever
 /// frames were stale.
 pub fn replicas(ui: &mut Ui, roster: &Roster, replicas: &[ReplicaStatus]) {
@@ -25,9 +28,11 @@ pub fn replicas(ui: &mut Ui, roster: &Roster, replicas: &[ReplicaStatus]) {
         };
         let was_stale =
             |sample: &&Sample| sample.reading.is_some_and(|reading| reading.stale_share > 0.0);
+        // Crosses lie in a row under the line, where they stand out from it.
+        let low = history.iter().map(|sample| point(sample)[1]).fold(LEAST_TOP, f64::max) / 6.0;
         ui.push_id(("replica", member), |ui| {
-            History::new("Age, with × at stale frames", "ms", 50.0, history.iter().map(point))
-                .crosses(history.iter().filter(was_stale).map(point))
+            History::new("Age, with × at stale frames", "ms", LEAST_TOP, history.iter().map(point))
+                .crosses(history.iter().filter(was_stale).map(|sample| [point(sample)[0], low]))
                 .show(ui);
         });
     }
