@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
-use farcouch_net::Term;
+use farcouch_net::{Offer, Term};
 use farcouch_rollback::replay::{Digest, Header, Keyframe};
 use farcouch_rollback::synctest::{self, Subject, Verdict};
 use farcouch_rollback::{Frame, Inputs, Mode, Seats};
@@ -13,11 +13,14 @@ use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
 use super::game::{self, Game};
-use super::libretro::{Battery, CoreInfo, GameInfo, Load, Play, Process, Snapshot};
+use super::libretro::{Battery, CoreInfo, CoreOption, GameInfo, Load, Play, Process, Snapshot};
 use super::{Places, cores};
 
 /// Beyond this many options, an offer has room only for those that were changed.
 const MAX_DEFAULT_TERMS: usize = 128;
+
+/// Starts the name of the term for a core option.
+const OPTION_TERM: &str = "core option ";
 
 /// Core options by key.
 pub type CoreOptions = BTreeMap<String, String>;
@@ -94,13 +97,24 @@ impl Emulator {
             .iter()
             .filter(|option| all_fit || option.values.first() != Some(&option.value));
         let options =
-            options.map(|option| Term::new(format!("core option {}", option.key), &option.value));
+            options.map(|option| Term::new(format!("{OPTION_TERM}{}", option.key), &option.value));
         let basics = [
             ("game", &self.game.content),
             ("core", &self.core.name),
             ("core version", &self.core.version),
         ];
         basics.into_iter().map(|(name, value)| Term::new(name, value)).chain(options).collect()
+    }
+
+    /// The values in `offer` of those of our options that differ and that our core takes.
+    pub fn options_to_match(&self, offer: &Offer) -> CoreOptions {
+        let change = |option: &CoreOption| {
+            let theirs = offer.term(&format!("{OPTION_TERM}{}", option.key))?;
+            let value =
+                option.values.iter().find(|value| *value == theirs && **value != option.value)?;
+            Some((option.key.clone(), value.clone()))
+        };
+        self.info.options.iter().filter_map(change).collect()
     }
 
     /// Plays `frames` of random input with forced rollbacks, to find the best mode.

@@ -23,7 +23,7 @@ mod worker;
 pub use controls::{Bindings, Button, Controls, LAYOUT, Source};
 pub use emulator::{CoreOptions, Emulator};
 pub use game::Game;
-pub use libretro::{CoreInfo, CoreOption, GameInfo, HOST_SUBCOMMAND, Picture};
+pub use libretro::{CoreInfo, CoreOption, GameInfo, Picture};
 pub use offline::{Deck, Offline};
 pub use places::Places;
 pub use playback::Playback;

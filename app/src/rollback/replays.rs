@@ -29,6 +29,17 @@ pub fn list(places: &Places) -> Vec<(SystemTime, PathBuf)> {
     replays
 }
 
+/// A name for a match's files that no other match has.
+pub(super) fn match_name(game: &str) -> String {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    format!("{game}.{}-{:04x}", now.as_secs(), rand::random::<u16>())
+}
+
+/// The game's part of a replay's name.
+pub fn title(file: &Path) -> String {
+    places::stem(file.with_extension("").as_path())
+}
+
 /// Reads a replay.
 pub fn read(file: &Path) -> Result<(Header, Recording)> {
     let read = || {

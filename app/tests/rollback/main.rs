@@ -11,3 +11,4 @@ mod matching;
 mod playing;
 mod rig;
 mod saves;
+mod window;

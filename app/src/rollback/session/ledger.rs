@@ -10,12 +10,12 @@ use farcouch_rollback::{Frame, Inputs, Mode};
 
 use super::desync::{self, Comparer, Finding};
 use super::note::{Desync, Note, Opening, Post};
-use super::scribe::{self, Job, Scribe};
+use super::scribe::{Job, Scribe};
 use super::{DESYNC, Table};
 use crate::rollback::libretro::{Battery, Process};
 use crate::rollback::saves::{SAVE_INTERVAL, SaveWriter, Saves};
 use crate::rollback::worker::Clerk;
-use crate::rollback::{Stage, emulator};
+use crate::rollback::{Stage, emulator, replays};
 
 /// Frames in one record of inputs, and so the most that a crash loses.
 const BATCH: usize = 10;
@@ -51,7 +51,7 @@ impl Ledger {
         let (post, players) = (table.post.clone(), table.round.players.clone());
         let header =
             table.emulator.header(players.iter().map(|&player| post.name(player)).collect(), mode);
-        let name = scribe::match_name(&header.game);
+        let name = replays::match_name(&header.game);
         let (folder, link) =
             (Saves(&table.emulator).for_match(post.is_host(), &name), post.link.clone());
         Self {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use farcouch_net::MemberId;
 use farcouch_rollback::replay::{Header, Keyframe, Record};
@@ -60,12 +60,6 @@ pub struct Scribe {
 struct Spectator {
     next: usize,
     started_at: Instant,
-}
-
-/// A name for a match's files that no other match has.
-pub fn match_name(game: &str) -> String {
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    format!("{game} {}-{:04x}", now.as_secs(), rand::random::<u16>())
 }
 
 impl Scribe {
