@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use farcouch_rollback::replay::{Header, Recording};
+use farcouch_rollback::replay::{Header, MAX_SIZE, Recording, ReplayError};
 use serde::{Deserialize, Serialize};
 
 use super::places::{self, Places};
@@ -17,7 +17,6 @@ use super::{Emulator, Playback};
 
 /// A replay file's extension.
 pub const EXTENSION: &str = "fcreplay";
-const MAX_SIZE: u64 = 2 << 30;
 
 /// The player's replays, the newest first.
 pub fn list(places: &Places) -> Vec<(SystemTime, PathBuf)> {
@@ -43,9 +42,9 @@ pub fn title(file: &Path) -> String {
 /// Reads a replay.
 pub fn read(file: &Path) -> Result<(Header, Recording)> {
     let read = || {
-        ensure!(file.metadata()?.len() <= MAX_SIZE, "it is larger than {} GiB", MAX_SIZE >> 30);
+        ensure!(file.metadata()?.len() <= MAX_SIZE as u64, ReplayError::TooLarge);
         let mut bytes = Vec::new();
-        File::open(file)?.take(MAX_SIZE).read_to_end(&mut bytes)?;
+        File::open(file)?.take(MAX_SIZE as u64).read_to_end(&mut bytes)?;
         Ok(Recording::decode(&bytes)?)
     };
     read().with_context(|| format!("The replay {} cannot be read", file.display()))

@@ -1,51 +1,32 @@
 use std::fs;
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
 
+use std::process::Command;
+
+use farcouch::rollback::{Choices, Setup};
 use farcouch_rollback::Frame;
 use farcouch_rollback::replay::Record;
-use serde_json::Value;
 
+use crate::player::Player;
 use crate::rig::{Machine, Room};
 
-/// A running `farcouch-cli`.
-struct Player {
-    child: Child,
-    lines: Lines<BufReader<ChildStdout>>,
+/// Enters a room, with the player's data folder as `machine`'s from now on.
+fn enter(machine: &mut Machine, verb: &[&str]) -> Player {
+    let game = [
+        "--rom",
+        machine.rom.to_str().unwrap(),
+        "--core",
+        machine.core.to_str().unwrap(),
+        "--ready",
+    ];
+    let player = Player::start(&[verb, &game].concat());
+    machine.setup = Setup::new(Choices::default(), player.data_dir.path());
+    player
 }
 
-impl Player {
-    fn enter(machine: &Machine, verb: &[&str]) -> Self {
-        let mut cli = with_game(machine, verb);
-        cli.args(["--ready", "--listen", "127.0.0.1", "--port", "0"]);
-        let mut child = cli.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
-    }
-
-    fn say(&mut self, line: &str) {
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-
-    /// Statistics come every second, so this gives up after a minute or so. Every line must be JSON.
-    fn wait(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
-        self.lines
-            .by_ref()
-            .take(100)
-            .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
-            .find(fits)
-            .unwrap()
-    }
-
-    fn reach(&mut self, frame: u64) -> u64 {
-        self.wait(|event| event["frame"].as_u64() >= Some(frame))["frame"].as_u64().unwrap()
-    }
-}
-
-impl Drop for Player {
-    fn drop(&mut self) {
-        self.child.kill().unwrap();
-        self.child.wait().unwrap();
-    }
+fn reach(player: &mut Player, frame: u64) -> u64 {
+    player.wait_for("stats", |stats| stats["frame"].as_u64() >= Some(frame))["frame"]
+        .as_u64()
+        .unwrap()
 }
 
 fn with_game(machine: &Machine, verb: &[&str]) -> Command {
@@ -65,28 +46,26 @@ fn outcome(cli: &mut Command) -> (i32, String) {
 
 #[test]
 fn a_killed_player_keeps_their_save_and_their_replay_up_to_its_last_second() {
-    let (hosts, guests) = (Machine::tally(&[]), Machine::tally(&[]));
+    let (mut hosts, mut guests) = (Machine::tally(&[]), Machine::tally(&[]));
     let save = guests.rom.with_extension("srm");
     fs::write(&save, "my save").unwrap();
-    let mut host = Player::enter(&hosts, &["host", "rollback"]);
-    let invite = host.wait(|event| event["event"] == "hosting")["invite"].clone();
-    let mut guest = Player::enter(&guests, &["join", invite.as_str().unwrap()]);
-    guest.reach(1);
-    guest.say("/pad 0x81");
-    guest.say("/pad everything");
-    guest.wait(|event| {
-        event["message"] == "/pad takes a joypad mask from 0 to FFFF, not \"everything\"."
-    });
-    let frame = guest.reach(150);
-    drop(guest);
+    let mut host = enter(&mut hosts, &["host", "rollback"]);
+    let mut guest = enter(&mut guests, &["join", &host.invite()]);
+    let frame = reach(&mut guest, 1);
+    guest.type_line("/pad 0x81");
+    guest.type_line("/pad everything");
+    guest.wait_for_text("problem", "message", "a joypad mask from 0 to FFFF, not \"everything\"");
+    let frame = reach(&mut guest, frame + 100);
+    guest.process.kill().unwrap();
+    guest.exit_status();
 
     let verified = guests.verify_replay();
     assert_eq!(verified["finished"], false);
     assert!(verified["frames"].as_u64().unwrap() + 60 > frame, "{verified} after frame {frame}");
     assert_eq!(fs::read(save).unwrap(), b"my save");
 
-    host.say("/quit");
-    assert!(host.child.wait().unwrap().success());
+    host.type_line("/quit");
+    assert!(host.exit_status().success());
     let recording = hosts.recording();
     assert!(recording.is_finished());
     assert_eq!(recording.inputs_from(recording.end() - 1)[0].bytes, [0, 0, 0x81, 0]);
@@ -156,4 +135,26 @@ async fn a_replay_fails_if_it_was_changed_or_is_of_another_game() {
         let (code, printed) = verify(bytes, rom);
         assert!(code == 1 && printed.contains(cause), "{code}, {printed}");
     }
+}
+
+#[test]
+#[ignore = "multicast DNS needs a network namespace of its own"]
+fn the_state_of_a_listed_rooms_host_is_loaded_only_with_consent() {
+    let interfaces = fs::read_to_string("/proc/net/dev").unwrap();
+    assert!(
+        interfaces.lines().skip(2).all(|line| line.trim().starts_with("lo:")),
+        "run this through .ci/run"
+    );
+    let mut machines = [(); 3].map(|()| Machine::tally(&[]));
+    let mut host = enter(&mut machines[0], &["host", "rollback", "--list"]);
+    let mut wary = enter(&mut machines[1], &["join", &host.invite()]);
+    wary.wait_for_text("problem", "message", "consent to load the host's state");
+
+    let mut trusting = enter(&mut machines[2], &["join", &host.invite(), "--trust-host"]);
+    reach(&mut trusting, 60);
+    wary.type_line("/quit");
+    wary.wait("ended");
+    assert!(
+        wary.events.iter().all(|event| event["event"] != "started" && event["frame"].is_null())
+    );
 }

@@ -58,9 +58,7 @@ async fn ends_with_equal_pictures(core: &str, game: &str) {
     room.join(machine(core, game)).await;
     room.members[2].reach(room.members[0].frame() + 60).await;
     room.finish().await;
-    for member in &room.members {
-        assert!(!member.problems().concat().contains("Desync"), "{:?}", member.problems());
-    }
+    assert!(room.members.iter().all(|member| member.desyncs() == 0));
     let frames = room.assert_equal(0, 1);
     let recording = room.members[1].machine.recording();
     let pictures: BTreeSet<_> = recording.checks().values().map(|digest| digest.picture).collect();

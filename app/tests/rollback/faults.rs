@@ -57,10 +57,7 @@ async fn a_desync_in_lockstep_is_repaired_if_the_core_has_states() {
     let room = Room::playing(&[&["NO_STATES"], &["NO_STATES", "DESYNCS"]]).await;
     set_off(&room, 0, "This core cannot be repaired").await;
     room.mash(60).await;
-    assert_eq!(
-        room.members[0].problems().iter().filter(|problem| problem.contains("Desync")).count(),
-        1
-    );
+    assert_eq!(room.members[0].desyncs(), 1);
 }
 
 #[tokio::test]
@@ -68,7 +65,7 @@ async fn a_spectators_desync_is_its_own() {
     let mut room = Room::playing(&[&[]]).await;
     room.join(Machine::tally(&["DESYNCS"])).await;
     set_off(&room, 1, "The players are not affected").await;
-    assert_eq!(room.members[0].problems(), [""; 0]);
+    assert_eq!(room.members[0].desyncs(), 0);
 }
 
 #[tokio::test]
@@ -90,6 +87,12 @@ async fn a_machine_that_is_too_slow_is_named() {
     let room = Room::playing(&[&[], &["CRAWLS"]]).await;
     set_off(&room, 0, "p1's computer is too slow").await;
     until("its recovery", || room.members[0].live().filter(|live| live.slow.is_empty())).await;
+}
+
+#[tokio::test]
+async fn lockstep_with_too_little_delay_says_why_it_is_slow() {
+    let room = Room::playing(&[&["NO_STATES"], &["NO_STATES"]]).await;
+    room.members[0].told("each frame waits for p1's input. Raise the frame delay").await;
 }
 
 #[tokio::test]

@@ -8,7 +8,10 @@ mod command_line;
 mod debian_cores;
 mod faults;
 mod matching;
+#[path = "../support/player.rs"]
+mod player;
 mod playing;
 mod rig;
 mod saves;
+mod strangers;
 mod window;

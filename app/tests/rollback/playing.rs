@@ -24,7 +24,7 @@ async fn two_players_end_equal_under_loss_and_can_play_again() {
     room.finish().await;
     assert_ne!(room.members[0].machine.replay(), first);
     room.assert_equal(0, 1);
-    assert!(room.members.iter().all(|member| !member.problems().concat().contains("Desync")));
+    assert!(room.members.iter().all(|member| member.desyncs() == 0));
 }
 
 #[tokio::test]
@@ -85,7 +85,7 @@ async fn a_spectator_joins_late_follows_the_game_and_is_never_waited_for() {
     let spectator = &room.members[2];
     room.mash(60).await;
     assert!(spectator.reach(room.members[0].frame()).await.watching);
-    assert_eq!(spectator.problems(), [""; 0]);
+    assert_eq!(spectator.desyncs(), 0);
 
     for player in &room.members[..2] {
         room.net.set_blocked(&spectator.seat.host, &player.seat.host, true);

@@ -115,7 +115,7 @@ impl Machine {
     /// `farcouch-cli`, with this machine's data folder.
     pub fn cli(&self) -> Program {
         let mut cli = Program::new(CLI);
-        cli.arg("--json").arg("--data-dir").arg(&self.setup.places().data);
+        cli.args(["--json", "--lan", "--data-dir"]).arg(&self.setup.places().data);
         cli
     }
 
@@ -155,12 +155,10 @@ impl Member {
         until(&format!("frame {frame}"), || self.live().filter(|live| live.frame >= frame)).await
     }
 
-    pub fn problems(&self) -> Vec<String> {
-        let view = self.seat.client.view();
-        let problem = |what: &Happening| {
-            if let Happening::Problem(text) = what { Some(text.clone()) } else { None }
-        };
-        view.log_after(0).filter_map(|entry| problem(&entry.what)).collect()
+    /// How many desyncs it was told of.
+    pub fn desyncs(&self) -> usize {
+        let is_desync = |what: &Happening| matches!(what, Happening::Problem(text) if text.starts_with("Desync"));
+        self.seat.client.view().log_after(0).filter(|entry| is_desync(&entry.what)).count()
     }
 
     /// Waits for a problem, a notice or a round's end that has `words` in it.

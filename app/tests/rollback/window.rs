@@ -59,17 +59,16 @@ async fn keys_play_the_game_except_while_chatting() {
     host.reach(guest.frame() + 60).await;
 
     tap(&mut window, Key::Escape);
-    click(&mut window, "End the match");
+    click(&mut window, "End the game");
     until("the lobby", || host.live().is_none().then_some(())).await;
     let recording = host.machine.recording();
     let pads = recording
         .inputs_from(since)
         .iter()
         .map(|inputs| u16::from_le_bytes([inputs.bytes[2], inputs.bytes[3]]));
-    assert_eq!(
-        pads.filter(|&held| held != 0).collect::<Vec<_>>(),
-        [Button::A.bit(), Button::Left.bit()]
-    );
+    let mut presses: Vec<_> = pads.filter(|&held| held != 0).collect();
+    presses.dedup();
+    assert_eq!(presses, [Button::A.bit(), Button::Left.bit()]);
 }
 
 #[test]

@@ -75,9 +75,9 @@ pub struct Transmit {
     pub urgent: bool,
 }
 
-/// Frames to run now. Only the last is new: it alone is shown and heard.
+/// Frames to run now: those rolled back, then any new one, which alone is shown and heard.
 ///
-/// If there are several, first load the state from before `first`. Unless the match is in
+/// If any are rolled back, first load the state from before `first`. Unless the match is in
 /// lockstep, save before each frame that was not just loaded, and keep the latest
 /// [`MAX_PREDICTION`] + 1 states.
 #[derive(Debug)]
@@ -86,15 +86,10 @@ pub struct Advance {
     pub first: Frame,
     /// The inputs of consecutive frames.
     pub inputs: Vec<Inputs>,
+    /// How many of them have been run before.
+    pub rolled_back: u32,
     /// The frames that are final once these have run, continuing from the last advance.
     pub settled: Vec<(Frame, Inputs)>,
-}
-
-impl Advance {
-    /// How many frames are run again.
-    pub fn rolled_back(&self) -> usize {
-        self.inputs.len() - 1
-    }
 }
 
 /// The rollback engine. See the [crate's page](crate) for a turn of its loop.
@@ -106,6 +101,8 @@ pub struct Engine {
     /// What each frame from `settled` on was last run with.
     guesses: VecDeque<Inputs>,
     redo_guesses: bool,
+    /// A correction has been run since the last new frame.
+    corrected: bool,
     pacer: Pacer,
     departures: Departures,
     outbox: VecDeque<Transmit>,
@@ -131,6 +128,7 @@ impl Engine {
             settled: Frame(0),
             guesses: VecDeque::new(),
             redo_guesses: false,
+            corrected: false,
             pacer: Pacer::new(config.seats, config.frame_time, start),
             departures: Departures::new(config.seats),
             outbox: VecDeque::new(),
@@ -267,20 +265,36 @@ impl Engine {
         if now < self.due() || self.own().end() <= frame || self.awaited().next().is_some() {
             return None;
         }
-        let redo = std::mem::take(&mut self.redo_guesses);
+        if let Some(lateness) = self.pacer.handle_frame(now, frame, self.peers()) {
+            let bytes = Message::Lateness(lateness).encode();
+            self.outbox.push_back(Transmit { bytes, urgent: false });
+        }
+        self.corrected = false;
+        Some(self.run(self.first_wrong(), frame + 1))
+    }
+
+    /// Frames to run again now, if a guess has proved wrong while no frame is due. Using that idle
+    /// time keeps the next frame punctual. It is optional, and offered once between two frames.
+    pub fn poll_correction(&mut self, now: Instant) -> Option<Advance> {
+        let first = (now < self.due() && !self.corrected).then(|| self.first_wrong())?;
+        self.corrected = first < self.frame();
+        self.corrected.then(|| self.run(first, self.frame()))
+    }
+
+    fn first_wrong(&self) -> Frame {
         let guesses = self.settled.onwards().zip(&self.guesses);
         let right =
-            guesses.take_while(|&(at, guess)| !redo && *guess == self.inputs_at(at)).count();
-        let first = self.settled + right as u32;
-        let inputs: Vec<_> = (first.0..=frame.0).map(|at| self.inputs_at(Frame(at))).collect();
-        self.guesses.truncate(right);
-        self.guesses.extend(inputs.iter().cloned());
+            guesses.take_while(|&(at, guess)| !self.redo_guesses && *guess == self.inputs_at(at));
+        self.settled + right.count() as u32
+    }
 
-        if let Some(lateness) = self.pacer.handle_frame(now, frame, self.peers()) {
-            self.outbox
-                .push_back(Transmit { bytes: Message::Lateness(lateness).encode(), urgent: false });
-        }
-        Some(Advance { first, inputs, settled: self.settle() })
+    fn run(&mut self, first: Frame, end: Frame) -> Advance {
+        let rolled_back = self.frame().since(first);
+        let inputs: Vec<_> = (first.0..end.0).map(|at| self.inputs_at(Frame(at))).collect();
+        self.guesses.truncate(first.since(self.settled) as usize);
+        self.guesses.extend(inputs.iter().cloned());
+        self.redo_guesses = false;
+        Advance { first, inputs, rolled_back, settled: self.settle() }
     }
 
     fn own(&self) -> &Track {

@@ -13,8 +13,10 @@ use crate::{Frame, Inputs, MAX_SEATS, Mode};
 
 const SIGNATURE: &[u8] = b"Farcouch replay\n";
 const VERSION: u8 = 1;
-/// Over two days at 60 frames a second.
-const MAX_FRAMES: u32 = 12_000_000;
+/// The most memory that a recording takes, in bytes. It holds about a day of play.
+pub const MAX_SIZE: usize = 1 << 30;
+/// What keeping a frame's inputs or a record costs beyond its bytes.
+const OVERHEAD: usize = 64;
 
 /// What was played, and by whom. It names no file, since a replay may come from anyone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,9 +95,9 @@ pub enum ReplayError {
     /// It was changed after it was written.
     #[error("it is damaged at byte {0}")]
     Damaged(usize),
-    /// It holds more frames than any match has.
-    #[error("it is longer than {MAX_FRAMES} frames")]
-    TooLong,
+    /// It holds more than any match does.
+    #[error("the recording is larger than {} GiB", MAX_SIZE >> 30)]
+    TooLarge,
 }
 
 impl Header {
@@ -110,6 +112,16 @@ impl Record {
     pub fn encode(&self) -> Vec<u8> {
         seal(self)
     }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Keyframe(keyframe) | Self::Repair { keyframe, .. } => {
+                OVERHEAD + keyframe.state.len()
+            }
+            Self::Inputs(frames) => frames.iter().map(|inputs| OVERHEAD + inputs.bytes.len()).sum(),
+            Self::Check(..) | Self::End => OVERHEAD,
+        }
+    }
 }
 
 /// A match, or as much of it as is known so far.
@@ -121,13 +133,14 @@ pub struct Recording {
     keyframes: BTreeMap<Frame, Keyframe>,
     repairs: BTreeMap<Frame, Keyframe>,
     finished: bool,
+    size: usize,
 }
 
 impl Recording {
     /// A recording that begins at `start`.
     pub fn new(start: Keyframe) -> Self {
         let (checks, keyframes, repairs) = Default::default();
-        Self { start, inputs: Vec::new(), checks, keyframes, repairs, finished: false }
+        Self { start, inputs: Vec::new(), checks, keyframes, repairs, finished: false, size: 0 }
     }
 
     /// Reads a replay file. One that a crash cut short is read up to its last whole record.
@@ -153,6 +166,10 @@ impl Recording {
 
     /// Adds the next record.
     pub fn push(&mut self, record: Record) -> Result<(), ReplayError> {
+        self.size += record.size();
+        if self.size > MAX_SIZE {
+            return Err(ReplayError::TooLarge);
+        }
         match record {
             Record::Keyframe(keyframe) => drop(self.keyframes.insert(keyframe.frame, keyframe)),
             Record::Inputs(inputs) => self.inputs.extend(inputs),
@@ -165,9 +182,7 @@ impl Recording {
             }
             Record::End => self.finished = true,
         }
-        if self.end().0.max(self.checks.len() as u32) > MAX_FRAMES {
-            return Err(ReplayError::TooLong);
-        }
+
         Ok(())
     }
 

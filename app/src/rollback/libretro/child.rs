@@ -3,6 +3,7 @@
 use std::ffi::{OsString, c_int};
 use std::fs::File;
 use std::io;
+use std::mem::ManuallyDrop;
 
 use anyhow::{Context, Result, ensure};
 use farcouch_rollback::replay::Digest;
@@ -24,7 +25,8 @@ const BATTERY_REGIONS: [u32; 2] = [abi::MEMORY_SAVE_RAM, abi::MEMORY_RTC];
 
 /// Runs the child's side, on standard input and output.
 pub fn serve() -> Result<()> {
-    let mut replies = detach()?;
+    // The parent takes this pipe's closing for our exit, so it stays open while the core cleans up.
+    let mut replies = ManuallyDrop::new(detach()?);
     let Some(path) = receive::<OsString>() else { return Ok(()) };
     let opened = Core::open(path.as_ref());
     reply(&mut replies, opened.as_ref().map(|(_, info)| info))?;

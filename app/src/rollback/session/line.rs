@@ -10,7 +10,7 @@ use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use farcouch_net::{Event, Link, MemberId, Round};
+use farcouch_net::{Event, Link, MemberId, Round, Way};
 
 use super::note::{Note, Opening};
 
@@ -125,7 +125,9 @@ impl Line {
 
     fn sort(&mut self, from: MemberId, bytes: Bytes) -> Option<Heard> {
         match Note::decode(&bytes) {
-            None => return self.has_loaded(from).then_some(Heard::Engine(from, bytes)),
+            None if self.has_loaded(from) && bytes.len() <= Way::Urgent.limit() => {
+                return Some(Heard::Engine(from, bytes));
+            }
             Some((round, Note::Loaded)) => drop(self.loaded.insert(from, round)),
             Some((round, Note::Begin(opening))) if from == MemberId::HOST => {
                 self.opening = Some((round, opening))
@@ -133,7 +135,7 @@ impl Line {
             Some((round, note)) if self.is_current(round) && self.may_speak(from) => {
                 return Some(Heard::Note(from, note));
             }
-            Some(_) => {}
+            _ => {}
         }
         None
     }

@@ -11,9 +11,12 @@ use crate::kinds::Figures;
 use crate::rollback::Emulator;
 
 const HISTORY: usize = 60;
-/// A machine is too slow once this share of this many seconds running went into emulation.
-const SATURATED: f32 = 0.92;
-const SATURATED_SECONDS: usize = 2;
+/// A game lags once it has been below this share of full speed for this many seconds running.
+/// Pacing alone never slows it that much.
+const LAGGING: f32 = 0.95;
+const LAGGING_SECONDS: usize = 2;
+/// With this share of the time spent emulating, a machine is the cause even if it also had to wait.
+const SATURATED: f32 = 0.9;
 
 /// A rollback session's status in the [`View`](farcouch_net::View).
 #[derive(Clone, Debug)]
@@ -95,6 +98,16 @@ pub struct Second {
     pub deepest: u32,
     /// The share of the time that went into emulation.
     pub load: f32,
+    /// A frame had to wait for another player's input.
+    pub stalled: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lag {
+    /// This machine cannot keep up.
+    TooSlow,
+    /// The others' inputs come too late.
+    Waiting,
 }
 
 /// Adds up frames into seconds.
@@ -113,8 +126,8 @@ impl Meter {
         Self { live, since: start, frames: 0, busy: Duration::ZERO, current: Second::default() }
     }
 
-    /// Counts a new frame that was begun at `began`.
-    pub fn handle_frame(&mut self, next: Frame, rolled_back: u32, began: Instant) {
+    /// Counts work that was begun at `began`, and left `next` to be run.
+    pub fn handle_work(&mut self, next: Frame, rolled_back: u32, began: Instant) {
         let elapsed = began.saturating_duration_since(self.since);
         if elapsed >= Duration::from_secs(1) {
             let (fps, load) =
@@ -125,15 +138,29 @@ impl Meter {
             self.live.seconds.push_back(Second { fps, load, ..std::mem::take(&mut self.current) });
             (self.since, self.frames, self.busy) = (began, 0, Duration::ZERO);
         }
+        self.frames += u32::from(next != self.live.frame);
         self.live.frame = next;
-        self.frames += 1;
         self.busy += began.elapsed();
         self.current.rolled_back += rolled_back;
         self.current.deepest = self.current.deepest.max(rolled_back);
     }
 
-    pub fn is_saturated(&self) -> bool {
-        let latest = self.live.seconds.iter().rev().take(SATURATED_SECONDS);
-        latest.filter(|second| second.load > SATURATED).count() == SATURATED_SECONDS
+    pub fn handle_stall(&mut self) {
+        self.current.stalled = true;
+    }
+
+    /// Why the game runs below `fps`, if it has lately.
+    pub fn lag(&self, fps: f64) -> Option<Lag> {
+        let lag = |second: &Second| {
+            let waited = second.stalled && second.load < SATURATED;
+            (second.fps < fps as f32 * LAGGING).then_some(if waited {
+                Lag::Waiting
+            } else {
+                Lag::TooSlow
+            })
+        };
+        let mut latest = self.live.seconds.iter().rev().map(lag);
+        let cause = latest.next()??;
+        (1..LAGGING_SECONDS).all(|_| latest.next() == Some(Some(cause))).then_some(cause)
     }
 }

@@ -31,6 +31,7 @@ use super::{Emulator, Part, Setup};
 /// Topics of problems that end with their round.
 const DESYNC: &str = "desync";
 const SLOW: &str = "slow";
+const DELAY: &str = "delay";
 /// The topic of a round that failed. It stays until the next.
 const FAILURE: &str = "match";
 
@@ -93,8 +94,7 @@ fn attend(setup: &Setup, mut line: Line) -> Result<()> {
             },
         );
         lobby.publish();
-        post.link.solve(DESYNC);
-        post.link.solve(SLOW);
+        [DESYNC, SLOW, DELAY].into_iter().for_each(|topic| post.link.solve(topic));
         if let Stop::Failed(error) = stop {
             let me = post.link.me();
             let sentence = format!("The match stopped on {}'s side: {error:#}.", post.name(me));

@@ -27,7 +27,7 @@ pub struct Start {
     pub process: Process,
     pub opening: Opening,
     pub at: Instant,
-    /// What was heard meanwhile.
+    /// The inputs of those who began before us.
     pub early: Vec<Heard>,
 }
 
@@ -96,11 +96,7 @@ fn wait<T>(
         if let Some(found) = found(table, heard.as_ref()) {
             return Ok(found);
         }
-        let from_player = |heard: &Heard| match heard {
-            Heard::Engine(from, _) => table.round.players.contains(from),
-            Heard::Note(from, _) => *from == MemberId::HOST,
-            Heard::Departed(_) => false,
-        };
+        let from_player = |heard: &Heard| matches!(heard, Heard::Engine(from, _) if table.round.players.contains(from));
         early.extend(heard.filter(|heard| from_player(heard) && early.len() < MAX_EARLY));
         heard = table.line.glance()?;
     }

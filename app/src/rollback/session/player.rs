@@ -4,14 +4,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use farcouch_net::{MemberId, Way};
-use farcouch_rollback::{Config, Engine, MAX_PREDICTION, Mode, Seat};
+use farcouch_rollback::{Advance, Config, Engine, MAX_PREDICTION, Mode, Seat};
 
 use super::ledger::Ledger;
 use super::line::{Heard, Stop};
-use super::live::Meter;
+use super::live::{Lag, Meter};
 use super::note::Note;
 use super::opening::{self, Start};
-use super::{SLOW, Status, Table};
+use super::{DELAY, SLOW, Status, Table};
+use crate::rollback::Stage;
 use crate::rollback::libretro::Process;
 
 /// A stop shorter than this is not worth a name on the screen.
@@ -43,7 +44,7 @@ pub fn play(table: &mut Table) -> Result<(), Stop> {
         me,
         input_size: size_of::<u16>(),
         delay: table.line.delay,
-        prediction: if opening.mode == Mode::Rollback { MAX_PREDICTION } else { 0 },
+        prediction: prediction(opening.mode),
         frame_time: table.emulator.info.frame_time(),
     };
     let (engine, meter) = (Engine::new(config, at)?, Meter::new(opening.mode, false, at));
@@ -67,6 +68,9 @@ impl Match<'_, '_> {
             let now = Instant::now();
             // A frame that is due and does not run is waiting for a message.
             let stalled = !self.turn(now)? && self.engine.due() <= now;
+            if stalled {
+                self.meter.handle_stall();
+            }
             self.show_status();
             let mut deadline = if stalled { self.status_at } else { self.engine.due() };
             for _ in 0..MAX_EVENTS {
@@ -81,7 +85,7 @@ impl Match<'_, '_> {
         Ok(())
     }
 
-    /// Runs a frame if one can be run, and says so.
+    /// Runs what can be run, and says whether that included a new frame.
     fn turn(&mut self, now: Instant) -> Result<bool> {
         self.engine.set_delay(self.table.line.delay)?;
         if self.engine.needs_input(now) {
@@ -93,13 +97,16 @@ impl Match<'_, '_> {
         let advance = self.engine.poll_advance(now);
         // Our input leaves before the core runs, not after.
         self.transmit();
-        let Some(advance) = advance else { return Ok(false) };
-        let rolled_back = advance.rolled_back() as u32;
-        let digests =
-            self.table.stage.play(&mut self.process, advance.first, advance.inputs, true)?;
-        self.ledger.handle_frames(&mut self.process, digests, advance.settled)?;
-        self.meter.handle_frame(self.engine.frame(), rolled_back, now);
-        Ok(true)
+        let is_new = advance.is_some();
+        if let Some(Advance { first, inputs, rolled_back, settled }) =
+            advance.or_else(|| self.engine.poll_correction(now))
+        {
+            let stage = if is_new { &mut self.table.stage } else { &mut Stage::default() };
+            let digests = stage.play(&mut self.process, first, inputs, true)?;
+            self.ledger.handle_frames(&mut self.process, digests, settled)?;
+            self.meter.handle_work(self.engine.frame(), rolled_back, now);
+        }
+        Ok(is_new)
     }
 
     fn transmit(&mut self) {
@@ -156,7 +163,9 @@ impl Match<'_, '_> {
         if stopped_for > SEAT_KEPT && self.table.post.is_host() {
             self.play_on_without_the_silent();
         }
-        let (me, slow) = (self.table.post.link.me(), self.meter.is_saturated());
+        let lag = self.meter.lag(self.table.emulator.info.fps);
+        self.advise_on_delay(lag == Some(Lag::Waiting));
+        let (me, slow) = (self.table.post.link.me(), lag == Some(Lag::TooSlow));
         if slow != self.meter.live.slow.contains(&me) {
             self.table.post.send(self.peers(), &Note::Slow(slow));
             self.set_slow(me, slow);
@@ -173,6 +182,19 @@ impl Match<'_, '_> {
             .map(|seat| self.member(seat));
         (self.meter.live.leads, self.meter.live.awaited) = (leads.collect(), awaited.collect());
         self.table.post.link.set_status(Status::Match(self.meter.live.clone()));
+    }
+
+    /// Explains a game that keeps waiting, if the delay and the prediction do not cover the trip.
+    fn advise_on_delay(&self, waiting: bool) {
+        let Table { post, line, emulator, .. } = &*self.table;
+        let furthest =
+            self.peers().filter_map(|peer| Some((post.link.quality(peer)?.floor, peer))).max();
+        let covered =
+            emulator.info.frame_time() * u32::from(line.delay + prediction(self.meter.live.mode));
+        match furthest.filter(|&(round_trip, _)| waiting && round_trip / 2 > covered) {
+            Some((_, peer)) => post.link.raise(DELAY, format!("The game runs slowly, as each frame waits for {}'s input. Raise the frame delay.", post.name(peer))),
+            None => post.link.solve(DELAY),
+        }
     }
 
     /// If everyone is silent, the fault is likely our own, and there is nobody to play on with.
@@ -207,6 +229,10 @@ impl Match<'_, '_> {
             }
         }
     }
+}
+
+fn prediction(mode: Mode) -> u8 {
+    if mode == Mode::Rollback { MAX_PREDICTION } else { 0 }
 }
 
 fn seat_of(players: &[MemberId], member: MemberId) -> Option<Seat> {

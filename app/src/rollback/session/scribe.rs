@@ -22,6 +22,8 @@ const MAX_BACKLOG: usize = 64 << 10;
 /// How often a spectator may start over.
 const RESTART_GAP: Duration = Duration::from_secs(2);
 const SYNC_GAP: Duration = Duration::from_secs(1);
+/// About 20 MB an hour.
+const KEYFRAME_BYTES_A_FRAME: usize = 100;
 const MAX_REPORTS: usize = 10;
 const DISK: &str = "recording";
 
@@ -49,6 +51,7 @@ pub struct Scribe {
     name: String,
     file: Option<File>,
     synced_at: Instant,
+    last_keyframe: Frame,
     reports: usize,
     /// All records but keyframes, kept only by the host.
     feed: Vec<Record>,
@@ -79,6 +82,7 @@ impl Scribe {
             name,
             file: None,
             synced_at: Instant::now(),
+            last_keyframe: start.frame,
             reports: 0,
             feed,
             entrances,
@@ -116,8 +120,10 @@ impl Scribe {
     }
 
     fn record(&mut self, record: Record) {
-        let appended = self.append(&record);
-        self.check(appended);
+        if self.is_worth_writing(&record) {
+            let appended = self.append(&record);
+            self.check(appended);
+        }
         match record {
             _ if !self.post.is_host() => {}
             Record::Keyframe(keyframe) => self.entrances[1] = (keyframe, self.feed.len()),
@@ -127,6 +133,17 @@ impl Scribe {
             }
             _ => self.feed.push(record),
         }
+    }
+
+    /// A large state is written less often, so that seeking does not cost a disk's worth of them.
+    fn is_worth_writing(&mut self, record: &Record) -> bool {
+        let Record::Keyframe(Keyframe { frame, state }) = record else { return true };
+        let affordable =
+            frame.since(self.last_keyframe) as usize * KEYFRAME_BYTES_A_FRAME >= state.len();
+        if affordable {
+            self.last_keyframe = *frame;
+        }
+        affordable
     }
 
     fn replay_path(&self) -> PathBuf {

@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use farcouch_net::MemberId;
-use farcouch_rollback::MAX_SEATS;
 use farcouch_rollback::replay::Recording;
+use farcouch_rollback::{MAX_SEATS, Mode};
 
 use super::line::{Heard, Stop};
 use super::live::Meter;
@@ -35,7 +35,7 @@ pub fn watch(table: &mut Table) -> Result<Infallible, Stop> {
     let mut ask_at = Instant::now();
     loop {
         let now = Instant::now();
-        if now >= ask_at && show.as_ref().is_none_or(|show| show.desynced) {
+        if now >= ask_at && show.as_ref().is_none_or(Show::wants_state) {
             table.post.send([MemberId::HOST], &Note::Watch { desynced: show.is_some() });
             ask_at = now + if show.is_some() { RESYNC_GAP } else { ASKING_GAP };
         }
@@ -78,6 +78,10 @@ impl Show {
         })
     }
 
+    fn wants_state(&self) -> bool {
+        self.desynced && self.meter.live.mode != Mode::Stateless
+    }
+
     fn step(&mut self, table: &mut Table) -> anyhow::Result<()> {
         let (now, behind) = (Instant::now(), self.playback.remaining());
         self.due = self.due.filter(|_| behind > 0).or((behind >= CUSHION).then_some(now));
@@ -96,7 +100,7 @@ impl Show {
             );
             table.post.link.raise(DESYNC, sentence);
         }
-        self.meter.handle_frame(self.playback.frame(), 0, now);
+        self.meter.handle_work(self.playback.frame(), 0, now);
         table.post.link.set_status(Status::Match(self.meter.live.clone()));
         Ok(())
     }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use egui::{Event, Id, Key, Modal, Slider, Ui, vec2};
+use egui::{Event, Key, Slider, Ui, vec2};
 
 use super::keyboard::{self, Keyboard};
+use super::picture;
 use crate::rollback::{Bindings, Button, LAYOUT, Setup};
 use crate::text::inert;
 use crate::ui::theme::{icon, palette};
@@ -39,13 +40,10 @@ impl ControlsEditor {
         if !self.open {
             return;
         }
-        let dialog = Modal::new(Id::unique("controls")).show(ui.ctx(), |ui| {
-            ui.set_width(640.0);
-            ui.heading("Controls and sound");
+        self.open = !picture::dialog(ui, "Controls and sound", 640.0, |ui| {
             self.show(ui, setup);
-            widgets::primary(ui, "Done").clicked()
+            widgets::row(ui, |ui| widgets::primary(ui, "Done").clicked())
         });
-        self.open = !dialog.inner && !dialog.should_close();
     }
 
     pub fn show(&mut self, ui: &mut Ui, setup: &Setup) {
@@ -60,7 +58,7 @@ impl ControlsEditor {
         match &pad {
             Some(name) => widgets::marked(ui, Mark::Done, format!("Your pad is {}", inert(name))),
             None => {
-                widgets::marked(ui, Mark::Waiting, "No pad is plugged in. One can be at any time.")
+                widgets::marked(ui, Mark::Waiting, "No pad is connected. Plug one in at any time.")
             }
         }
         widgets::hint(ui, "Press a button to test it. Click a key or a pad button to change it.");

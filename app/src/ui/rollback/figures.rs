@@ -31,7 +31,7 @@ pub fn overlay(ui: &mut Ui, room: &RoomView, live: &Live) {
 }
 
 pub fn panel(ui: &mut Ui, room: &RoomView, live: &Live) {
-    let Second { fps, rolled_back, deepest, load } = live.latest();
+    let Second { fps, rolled_back, deepest, load, .. } = live.latest();
     ui.horizontal(|ui| {
         widgets::figure(ui, &format!("{fps:.0}"), "frames a second");
         if live.mode == Mode::Rollback && !live.watching {

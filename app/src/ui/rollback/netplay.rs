@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use egui::{Align2, Id, Modal, Ui};
+use egui::{Align2, Ui};
 use farcouch_net::client::{Entry, Happening, RoomView};
 use farcouch_net::{Command, View};
 
@@ -137,9 +137,7 @@ impl MatchScreen {
 
     fn menu(&mut self, ui: &Ui, scene: &mut Scene, room: &RoomView) {
         let plays = !room.roster.is_watching(room.own());
-        let menu = Modal::new(Id::unique("match menu")).show(ui.ctx(), |ui| {
-            ui.set_width(420.0);
-            ui.heading("The game runs on");
+        let closed = picture::dialog(ui, "The game is still running", 420.0, |ui| {
             if plays {
                 widgets::section(ui, "Frame delay");
                 readiness::frame_delay(ui, scene, room, self.delay.get_or_insert(room.own().delay));
@@ -153,7 +151,7 @@ impl MatchScreen {
             ui.separator();
             widgets::row(ui, |ui| {
                 let resumed = widgets::primary(ui, "Back to the game").clicked();
-                if plays && widgets::button(ui, icon::STOP, "End the match").clicked() {
+                if plays && widgets::button(ui, icon::STOP, "End the game").clicked() {
                     scene.send(Command::EndRound);
                 }
                 if !room.is_host() && widgets::button(ui, icon::LEAVE, "Leave").clicked() {
@@ -162,7 +160,7 @@ impl MatchScreen {
                 resumed
             })
         });
-        if menu.inner || menu.should_close() || self.shows_room {
+        if closed || self.shows_room {
             self.focus = Focus::Game;
         }
     }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use egui::{Align2, CentralPanel, Frame as Plate, Id, Key, Label, Modal, Panel, Sides, Slider, Ui};
+use egui::{Align2, CentralPanel, Frame as Plate, Key, Label, Panel, Sides, Slider, Ui};
 use farcouch_rollback::Frame;
 
 use super::chooser::Chooser;
@@ -101,13 +101,8 @@ impl OfflineScreen {
     fn choose_game(&mut self, ui: &mut Ui) {
         widgets::card(ui, "Game", |ui| {
             self.chooser.files(ui, &self.setup);
-            if ui
-                .add_enabled_ui(self.setup.selection().rom.is_some(), |ui| {
-                    widgets::primary(ui, "Play")
-                })
-                .inner
-                .clicked()
-            {
+            let play = |ui: &mut Ui| widgets::row(ui, |ui| widgets::primary(ui, "Play").clicked());
+            if ui.add_enabled_ui(self.setup.selection().rom.is_some(), play).inner {
                 let view = GameView::new(ui, &self.setup);
                 self.running = Some((Offline::alone(&self.setup), view));
             }
@@ -158,18 +153,16 @@ impl OfflineScreen {
         } else if self.controls.open {
             self.controls.dialog(ui, &self.setup);
         } else {
-            let menu = Modal::new(Id::unique("pause menu")).show(ui.ctx(), |ui| {
-                ui.set_width(480.0);
-                ui.heading("Paused");
+            paused = !picture::dialog(ui, "Paused", 440.0, |ui| {
                 widgets::row(ui, |ui| controls::volume(ui, &self.setup));
                 widgets::row(ui, |ui| {
-                    paused = !widgets::primary(ui, "Play on").clicked();
+                    let resumed = widgets::primary(ui, "Play on").clicked();
                     self.controls.open |= widgets::button(ui, icon::PAD, "Controls…").clicked();
                     picture::full_screen_button(ui);
                     stays = !widgets::button(ui, icon::STOP, "Stop").clicked();
-                });
+                    resumed
+                })
             });
-            paused &= !menu.should_close();
         }
         game.deck(|deck| deck.paused = paused);
         stays

@@ -123,6 +123,28 @@ fn a_replaced_state_makes_the_guessed_frames_run_again() {
 }
 
 #[test]
+fn a_wrong_guess_is_corrected_once_while_the_next_frame_is_not_due() {
+    let mut engine = Engine::new(config(2), Instant::now()).unwrap();
+    for _ in 0..3 {
+        engine.handle_input(&[0, 0]).unwrap();
+        engine.poll_advance(engine.due()).unwrap();
+    }
+    let idle = engine.due() - ms(5);
+    let mut hear = |message: &[u8]| {
+        engine.handle_message(idle, Seat(1), message).unwrap();
+        engine
+            .poll_correction(idle)
+            .map(|advance| (advance.first, advance.rolled_back, advance.inputs.len()))
+    };
+    assert_eq!(
+        [&[0][..], &[1, 2, 7, 0], &[1, 2, 9, 0]].map(&mut hear),
+        [None, Some((Frame(1), 2, 2)), None]
+    );
+    engine.handle_input(&[0, 0]).unwrap();
+    assert_eq!(engine.poll_advance(engine.due()).unwrap().first, Frame(2));
+}
+
+#[test]
 fn impossible_terms_are_refused() {
     let refusal = |config| Engine::new(config, Instant::now()).err();
     assert_eq!(refusal(config(0)), Some(ConfigError::Seats));

@@ -1,5 +1,6 @@
 use farcouch_rollback::replay::{Digest, Header, Keyframe, Record, Recording, ReplayError};
 use farcouch_rollback::{Frame, Inputs, Mode, Seats};
+use rand::prelude::*;
 
 fn header() -> Header {
     Header {
@@ -95,4 +96,37 @@ fn a_repair_voids_what_was_recorded_out_of_step() {
     assert_eq!(recording.checks().keys().map(|frame| frame.0).collect::<Vec<_>>(), [0, 15]);
     assert_eq!([11, 12].map(|frame| recording.keyframe_for(Frame(frame)).frame.0), [0, 12]);
     assert_eq!([0, 12].map(|frame| recording.inputs_from(Frame(frame)).len()), [12, 8]);
+}
+
+#[test]
+fn a_recording_stops_growing_at_its_limit() {
+    let large = Keyframe { frame: Frame(1), state: vec![0; 1 << 20].into() };
+    let mut recording = Recording::new(keyframe(0));
+    let mut outcomes = (0..1024).map(|_| recording.push(Record::Keyframe(large.clone())));
+    assert_eq!(outcomes.position(|outcome| outcome == Err(ReplayError::TooLarge)), Some(1023));
+}
+
+#[test]
+fn any_order_of_any_records_can_be_played_to_its_end() {
+    for seed in 0..300 {
+        let mut rng = SmallRng::seed_from_u64(seed);
+        let frame = |rng: &mut SmallRng| {
+            [rng.random_range(0..60), u32::MAX - rng.random_range(0..30)][rng.random_range(0..2)]
+        };
+        let mut recording = Recording::new(keyframe(frame(&mut rng)));
+        for _ in 0..20 {
+            let (one, other) = (frame(&mut rng), frame(&mut rng));
+            let repair = Record::Repair { since: Frame(one), keyframe: keyframe(other) };
+            let records =
+                [ten_frames(), check(one), Record::Keyframe(keyframe(one)), repair, Record::End];
+            recording.push(records.choose(&mut rng).unwrap().clone()).unwrap();
+        }
+        let mut at = recording.keyframe_for(Frame(frame(&mut rng))).frame;
+        while at < recording.end() {
+            let run = recording.inputs_from(at).len() as u32;
+            assert!(run > 0, "seed {seed}: stuck at frame {at}");
+            at = at + run;
+        }
+        assert!(recording.inputs_from(at).is_empty(), "seed {seed}");
+    }
 }

@@ -32,7 +32,7 @@ pub struct Player {
     /// Each final frame's inputs, and the state that they led to.
     pub settled: Vec<(Inputs, u64)>,
     pub frame_times: Vec<Instant>,
-    pub deepest_rollback: usize,
+    pub deepest_rollback: u32,
     pub present: bool,
     delay: u8,
     held: Vec<u8>,
@@ -47,10 +47,10 @@ impl Player {
     }
 
     fn run(&mut self, now: Instant, advance: Advance) {
-        assert!(advance.rolled_back() <= MAX_PREDICTION.into());
-        assert_eq!(advance.first.0 as usize + advance.inputs.len(), self.states.len());
-        self.deepest_rollback = self.deepest_rollback.max(advance.rolled_back());
-        self.frame_times.push(now);
+        assert!(advance.rolled_back <= MAX_PREDICTION.into());
+        assert_eq!((advance.first + advance.rolled_back).0 as usize + 1, self.states.len());
+        self.deepest_rollback = self.deepest_rollback.max(advance.rolled_back);
+        self.frame_times.extend(advance.inputs[advance.rolled_back as usize..].iter().map(|_| now));
         self.states.truncate(advance.first.0 as usize + 1);
         for inputs in &advance.inputs {
             self.states.push(step(*self.states.last().unwrap(), inputs));
@@ -202,7 +202,10 @@ impl Table {
                 assert!(frames > player.pressed.len(), "an input was read and not used");
                 player.pressed.resize(frames, player.held.clone());
             }
-            match player.engine.poll_advance(self.now) {
+            // Corrections are optional, so only every other player takes them.
+            let correction =
+                seat.is_multiple_of(2).then(|| player.engine.poll_correction(self.now));
+            match correction.flatten().or_else(|| player.engine.poll_advance(self.now)) {
                 Some(advance) => player.run(self.now, advance),
                 None => break,
             }
