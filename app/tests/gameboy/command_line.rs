@@ -1,58 +1,18 @@
 //! `farcouch-cli` as real processes, with model consoles behind pseudo-terminals.
 
-use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::process::Command;
 
 use farcouch::gameboy::Firmware;
-use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::boards::{Board, Plugged};
 use crate::model::pair::assert_traded;
 use crate::model::pokemon::Plan;
 use crate::model::transcript::{self, Clock, TRADE};
+use crate::player::{CLI, Player};
 use crate::until;
-
-const PROGRAM: &str = env!("CARGO_BIN_EXE_farcouch-cli");
-
-struct Cli {
-    child: Child,
-    events: Arc<Mutex<Vec<Value>>>,
-}
-
-impl Cli {
-    fn start(mut command: Command) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let events = Arc::<Mutex<Vec<Value>>>::default();
-        let (lines, log) = (BufReader::new(child.stdout.take().unwrap()).lines(), events.clone());
-        let record =
-            move |line: String| log.lock().unwrap().push(serde_json::from_str(&line).unwrap());
-        std::thread::spawn(move || lines.map_while(Result::ok).for_each(record));
-        Self { child, events }
-    }
-
-    fn wait(&self, field: &str, words: &str) -> Value {
-        let fits = |event: &&Value| event[field].as_str().is_some_and(|text| text.contains(words));
-        until(words, || self.events.lock().unwrap().iter().any(|event| fits(&event)));
-        self.events.lock().unwrap().iter().find(fits).unwrap().clone()
-    }
-}
-
-impl Drop for Cli {
-    fn drop(&mut self) {
-        drop((self.child.kill(), self.child.wait()));
-    }
-}
-
-fn command(program: impl AsRef<Path>, folder: &Path, arguments: &[&str]) -> Command {
-    let mut command = Command::new(program.as_ref());
-    command.current_dir(folder).args(arguments).args(["--json", "--data-dir", "data"]);
-    command
-}
 
 /// The party as it went in, without filler.
 fn payload(fed: &[u8]) -> Vec<u8> {
@@ -75,12 +35,12 @@ fn the_recorded_trade_is_played_again_through_two_processes() {
         (diary, board.clone(), Plugged::at(&folders[side].path().join("port"), board))
     });
     let start = |side: usize, verb: &[&str]| {
-        let options =
-            ["--ready", "--listen", "127.0.0.1", "--adapter", "port", "--monitor", "link.csv"];
-        Cli::start(command(PROGRAM, folders[side].path(), &[verb, &options].concat()))
+        let [port, monitor] =
+            ["port", "link.csv"].map(|name| folders[side].path().join(name).display().to_string());
+        Player::start(&[verb, &["--ready", "--adapter", &port, "--monitor", &monitor]].concat())
     };
     let mut host = start(0, &["host", "gameboy", "--game", "pokemon-gen1"]);
-    let _guest = start(1, &["join", host.wait("event", "hosting")["invite"].as_str().unwrap()]);
+    let _guest = start(1, &["join", &host.invite()]);
     until("the end of the trade", || kim.0.get().done && sam.0.get().done);
 
     assert_traded(&[kim.0.get().clone(), sam.0.get().clone()], &plans);
@@ -100,9 +60,11 @@ fn the_recorded_trade_is_played_again_through_two_processes() {
             }
         }
     }
-    assert!(host.wait("phase", "")["bytes_per_second"].is_u64());
-    writeln!(host.child.stdin.as_ref().unwrap(), "/quit").unwrap();
-    assert!(host.child.wait().unwrap().success());
+    host.wait_for("stats", |stats| {
+        stats["phase"].is_string() && stats["bytes_per_second"].as_u64() > Some(0)
+    });
+    host.type_line("/quit");
+    assert!(host.exit_status().success());
     assert!(
         std::fs::read_to_string(folders[0].path().join("link.csv"))
             .unwrap()
@@ -116,16 +78,20 @@ fn a_port_that_this_user_may_not_open_gets_its_remedy() {
     let (port, program) = (folder.path().join("port"), folder.path().join("farcouch-cli"));
     std::fs::write(&port, "").unwrap();
     std::fs::set_permissions(&port, PermissionsExt::from_mode(0o000)).unwrap();
-    let arguments = ["host", "gameboy", "--listen", "127.0.0.1", "--adapter", "port"];
-    let mut command = command(PROGRAM, folder.path(), &arguments);
+    let mut command = Command::new(CLI);
     // Root may open anything, so it lends the program to nobody.
     if std::fs::read(&port).is_ok() {
         std::fs::set_permissions(folder.path(), PermissionsExt::from_mode(0o777)).unwrap();
-        assert!(Command::new("cp").arg(PROGRAM).arg(&program).status().unwrap().success());
-        command = self::command(program, folder.path(), &arguments);
+        assert!(Command::new("cp").arg(CLI).arg(&program).status().unwrap().success());
+        command = Command::new(program);
         command.uid(65534).gid(65534);
     }
-    Cli::start(command).wait("message", "may not be opened by this user. Install");
+    command.args(["host", "gameboy", "--lan", "--listen", "127.0.0.1", "--adapter"]).arg(port);
+    Player::run(&mut command).wait_for_text(
+        "problem",
+        "message",
+        "may not be opened by this user. Install",
+    );
 }
 
 #[test]
@@ -143,7 +109,12 @@ fn a_wrong_call_names_its_cause() {
         (&["host", "gameboy", "--adapter", "a", "--adapter", "b"], "farcouch-cli link"),
         (&["link", "--adapter", "a", "--adapter", "a"], "two different"),
     ] {
-        let output = command(PROGRAM, folder.path(), arguments).output().unwrap();
+        let output = Command::new(CLI)
+            .current_dir(&folder)
+            .args(arguments)
+            .args(["--lan", "--data-dir", "data"])
+            .output()
+            .unwrap();
         let said = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
         assert!(output.status.code() == Some(2) && said.contains(cause), "{said}");
     }

@@ -8,6 +8,8 @@ mod command_line;
 mod emulators;
 #[path = "../../../net/tests/gameboy/model/mod.rs"]
 mod model;
+#[path = "../support/player.rs"]
+mod player;
 mod window;
 
 use std::time::{Duration, Instant};

@@ -28,8 +28,8 @@ pub enum Game {
 /// What a game's support rests on. None of it includes a real Game Boy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tried {
-    /// The game itself ran in an emulator, on both ends of a link.
-    RealGame,
+    /// These editions of the game itself ran in an emulator, on both ends of a link.
+    RealGame(&'static str),
     /// It was written from descriptions and tested against a model made from the same.
     Documents,
     /// The player brought it.
@@ -80,9 +80,10 @@ impl Game {
     /// How it was tried.
     pub fn tried(&self) -> Tried {
         match self {
-            Self::PokemonGen1 | Self::PokemonGen2 | Self::TimeCapsule | Self::Tetris => {
-                Tried::RealGame
-            }
+            Self::PokemonGen1 => Tried::RealGame("English Red"),
+            Self::PokemonGen2 => Tried::RealGame("English Crystal"),
+            Self::TimeCapsule => Tried::RealGame("English Crystal with Red"),
+            Self::Tetris => Tried::RealGame("version 1.1"),
             _ if Self::shipped().contains(self) => Tried::Documents,
             _ => Tried::Unknown,
         }
@@ -122,10 +123,14 @@ impl fmt::Display for Game {
 
 impl fmt::Display for Tried {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::RealGame => "Run as the real game, in an emulator",
-            Self::Documents => "Written from documents only; the real game was not run",
-            Self::Unknown => "Your own profile",
-        })
+        match self {
+            Self::RealGame(editions) => {
+                write!(formatter, "Run as the real game ({editions}) in an emulator")
+            }
+            Self::Documents => {
+                formatter.write_str("Written from documents only; the real game was not run")
+            }
+            Self::Unknown => formatter.write_str("Your own profile"),
+        }
     }
 }

@@ -16,6 +16,7 @@ const MAX_GAP_MS: u64 = 1000;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Profile {
     /// Shown in the game list.
+    #[serde(skip)]
     pub name: String,
     /// The rest between two bytes.
     pub gap: Duration,
@@ -42,7 +43,7 @@ pub enum Step {
         until: Option<u8>,
     },
     /// Shows the text, and waits for both players.
-    Ready(String),
+    Ready(#[serde(skip)] String),
 }
 
 /// How a profile's bytes reach the other console.
@@ -109,7 +110,7 @@ impl Profile {
         })
     }
 
-    /// A hash of what the profile says, so that comments, spacing and line endings do not change it.
+    /// A hash of what the profile does. Its texts, comments, spacing and line endings do not change it.
     pub fn hash(&self) -> String {
         let meaning = postcard::to_stdvec(self).expect("a profile holds only plain data");
         data_encoding::HEXLOWER

@@ -104,12 +104,9 @@ async fn a_masters_list_that_starts_with_zero_is_never_fought_with() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_switch_to_an_empty_slot_ends_the_battle() {
+async fn a_leftover_that_names_an_empty_slot_is_made_harmless_and_the_battle_goes_on() {
     let mut plans = fighters(4, [2, 2]);
-    plans[1].moves = vec![0, 5, 6, 0];
-    let pair = start(&plans, Conditions::new(20, 0.0)).await;
-    pair.until("Kim's leaving", |pair| pair.entries()[0].done).await;
-    let [kim, _] = pair.entries();
-    assert!(!kim.crashed);
-    assert_eq!(kim.turns.iter().map(|turn| turn.1).collect::<Vec<_>>(), [0, 5]);
+    plans[1].moves = vec![0, 5, 6, 0xC, 1];
+    let [kim, _] = start(&plans, Conditions::new(20, 0.0)).await.finish().await;
+    assert_eq!(kim.turns.iter().map(|turn| turn.1).collect::<Vec<_>>(), [0, 5, 4, 4, 1]);
 }

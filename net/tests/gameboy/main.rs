@@ -5,6 +5,7 @@ mod battles;
 mod bgb;
 mod faults;
 mod gen_two;
+mod hostile;
 mod model;
 mod profiles;
 mod real_time;

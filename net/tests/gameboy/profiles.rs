@@ -55,6 +55,7 @@ fn the_hash_follows_meaning_and_not_spelling() {
     let resaved =
         format!("\u{feff}# mine\r\n{}", SOUND.replace('\n', "  \r\n").replace("0x20", "32"));
     assert_eq!(hash(&resaved), hash(SOUND));
+    assert_eq!(hash(&SOUND.replace("Ping", "Pin\u{301}g")), hash(SOUND));
     assert_ne!(hash(&SOUND.replace("0x47", "0x48")), hash(SOUND));
 }
 

@@ -13,6 +13,7 @@ const LEAVE: u8 = 0xF;
 const NO: u8 = 0x1;
 const YES: u8 = 0x2;
 const FIRST_SWITCH: u8 = 0x4;
+const NO_ACTION: u8 = 0xD;
 /// The two syncs with which a Gen 2 game sits down.
 const SITTING_DOWN: [u8; 2] = [0x5, 0x6];
 
@@ -107,15 +108,16 @@ impl Club<'_> {
                 // Gen 2 repeats this sync until it hears its own value.
                 (mine, Stage::Room)
             }
-            (Stage::Battle, Some(action @ (0x0..FIRST_SWITCH | 0xD..=LEAVE))) => {
-                (action, if mine == LEAVE || action == LEAVE { Stage::Room } else { Stage::Battle })
-            }
-            // The end of a battle cannot be seen, so the next sit-down comes this way too.
-            (Stage::Battle, Some(action))
-                if action - FIRST_SWITCH < count
-                    || (gen_two && action == mine && SITTING_DOWN.contains(&mine)) =>
-            {
-                (action, if mine == LEAVE { Stage::Room } else { Stage::Battle })
+            (Stage::Battle, Some(action @ ..=LEAVE)) => {
+                // The end of a battle cannot be seen, so the next sit-down comes this way too.
+                let sitting_down = gen_two && action == mine && SITTING_DOWN.contains(&mine);
+                // While a fainted Pokémon is replaced, the other game sends a leftover that may name
+                // an empty slot. So that is made harmless, and is no reason to end the battle.
+                let empty_slot =
+                    (FIRST_SWITCH + count..NO_ACTION).contains(&action) && !sitting_down;
+                let stage =
+                    if mine == LEAVE || action == LEAVE { Stage::Room } else { Stage::Battle };
+                (if empty_slot { FIRST_SWITCH } else { action }, stage)
             }
             _ => self.break_off(stage, mine),
         })
