@@ -47,7 +47,7 @@ pub fn link(ui: &mut Ui, name: &str, peer: &PeerView) {
         })
     };
     ui.columns_const(|[left, right]| {
-        History::new("Round trip, jitter dashed", "ms", 20.0, series(|sample| sample.rtt_ms))
+        History::new("Trip, jitter", "ms", 20.0, series(|sample| sample.rtt_ms))
             .dashed(series(|sample| sample.rtt_ms.and(Some(sample.jitter_ms))))
             .show(left);
         History::new("Loss", "%", 10.0, series(|sample| Some(sample.loss * 100.0))).show(right);

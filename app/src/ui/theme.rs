@@ -166,6 +166,7 @@ fn dress(style: &mut Style, colours: &Palette) {
     spacing.scroll = ScrollStyle {
         floating_width: 4.0,
         bar_width: 7.0,
+        floating_allocated_width: 11.0,
         dormant_handle_opacity: 0.25,
         ..ScrollStyle::floating()
     };

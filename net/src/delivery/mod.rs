@@ -72,7 +72,7 @@ pub struct Quality {
     pub rtt: Duration,
     /// The mean change from one round trip to the next, over the last second.
     pub jitter: Duration,
-    /// The round trip without queues: the quickest packet each way in the last 10 s.
+    /// The round trip without queues: the quickest packet each way in the last 1.5 s.
     pub floor: Duration,
     /// The 95th percentile of the last 10 s of round trips.
     pub spike: Duration,

@@ -115,11 +115,12 @@ impl RoundTrip {
         let out = self.samples.iter().map(|sample| sample.out).min()?;
         let back = self.samples.iter().map(|sample| sample.back).min()?;
         let recent_samples = self.samples.iter().filter(|sample| sample.at + READING_SPAN >= now);
-        let recent_out = recent_samples.map(|sample| sample.out).min()?;
+        let recent_out = recent_samples.clone().map(|sample| sample.out).min()?;
+        let recent_back = recent_samples.map(|sample| sample.back).min()?;
         Some(Timing {
             median: *recent.get(recent.len() / 2)?,
             jitter: steps / (recent.len() as u32 - 1).max(1),
-            floor: micros(out + back),
+            floor: micros(recent_out + recent_back),
             queue: micros(recent_out - self.clear_out?.out),
             spike: all[all.len() * 95 / 100],
             lead: (out - back) / 2,

@@ -52,8 +52,8 @@ pub struct Demo {
 impl Demo {
     /// The demo, and the task that runs its room.
     pub fn new(conditions: Conditions, delay: u8) -> (Self, impl Future<Output = ()> + Send) {
-        // The room gathers at once, and meets the link when it plays.
-        let net = Net::new(Conditions::default(), rand::random());
+        // The room must gather even if the link is to lose everything.
+        let net = Net::new(Conditions { loss: 0.0, ..conditions }, rand::random());
         let shared = Arc::<Mutex<Shared>>::default();
         let (player, client) = watch::channel(None);
         let demo = Self { net: net.clone(), shared: shared.clone(), client };
