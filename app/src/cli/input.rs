@@ -11,7 +11,8 @@ use tokio::sync::mpsc;
 use crate::kinds::KindSetup;
 
 pub const HELP: &str = "In a room, each line on standard input is chat, or one of: /ready, /unready, /delay N, /end, /quit, \
-    /pad HEX, /help, and for the host /start, /kick NAME, /admit NAME, /decline NAME.";
+    /help; for the host /start, /kick NAME, /admit NAME, /decline NAME; \
+    for Game Boy /go, /adapter PATH, /monitor FILE; for rollback /pad HEX.";
 
 /// Reads standard input on a thread of its own, which a blocked read cannot keep from exiting.
 pub fn lines() -> mpsc::Receiver<String> {
