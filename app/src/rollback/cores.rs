@@ -3,7 +3,7 @@
 use std::env::consts::DLL_EXTENSION;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::game;
 use super::libretro::Process;
@@ -29,6 +29,11 @@ pub fn label(core: &Path) -> String {
 /// The first installed core that takes files with the game's extension.
 pub fn suggest(places: &Places, rom: &Path) -> Result<PathBuf> {
     let extensions = game::extensions(rom).with_context(|| game::unreadable(rom))?;
+    ensure!(
+        !extensions.concat().is_empty(),
+        "{} has no extension to choose a core by. Choose the core's file",
+        rom.display()
+    );
     let takes_it = |core: &PathBuf| {
         let Ok((_, info)) = Process::open(&places.program, core) else { return false };
         extensions.iter().any(|extension| info.extensions.contains(extension))

@@ -106,6 +106,10 @@ pub fn describe(verdict: Verdict) -> String {
         (_, Some(frame), _) => format!(
             "A rollback changed frame {frame}, so it plays in lockstep, which needs more frame delay."
         ),
+        (Mode::Lockstep, ..) => {
+            "It kept going out of step, so it now plays in lockstep, which needs more frame delay."
+                .into()
+        }
         _ => "It cannot be saved, so it plays in lockstep, which needs more frame delay.".into(),
     }
 }

@@ -2,9 +2,9 @@ use std::fs;
 
 use farcouch::rollback::Selection;
 use farcouch_net::Command;
-use farcouch_rollback::Frame;
+use farcouch_rollback::{Frame, Mode};
 
-use crate::rig::{Machine, Room, TRIGGER, until};
+use crate::rig::{Machine, Room, TRIGGER, lossy_net, until};
 
 /// The host holds the trigger until `member` is told `words`.
 async fn set_off(room: &Room, member: usize, words: &str) -> String {
@@ -61,6 +61,16 @@ async fn a_desync_in_lockstep_is_repaired_if_the_core_has_states() {
 }
 
 #[tokio::test]
+async fn a_game_that_keeps_going_out_of_step_is_next_played_in_lockstep() {
+    let room = Room::playing(&[&[], &["DESYNCS"]]).await;
+    room.members[0].machine.setup.hold(TRIGGER);
+    until("four desyncs", || (room.members[0].desyncs() >= 4).then_some(())).await;
+    room.finish().await;
+    room.members.iter().for_each(|member| member.send(Command::Ready(true)));
+    assert_eq!(room.members[0].reach(Frame(1)).await.mode, Mode::Lockstep);
+}
+
+#[tokio::test]
 async fn a_spectators_desync_is_its_own() {
     let mut room = Room::playing(&[&[]]).await;
     room.join(Machine::tally(&["DESYNCS"])).await;
@@ -91,7 +101,8 @@ async fn a_machine_that_is_too_slow_is_named() {
 
 #[tokio::test]
 async fn lockstep_with_too_little_delay_says_why_it_is_slow() {
-    let room = Room::playing(&[&["NO_STATES"], &["NO_STATES"]]).await;
+    let machines = [(); 2].map(|()| Machine::tally(&["NO_STATES"]));
+    let room = Room::gather(lossy_net(), 0, machines).await;
     room.members[0].told("each frame waits for p1's input. Raise the frame delay").await;
 }
 
@@ -100,7 +111,7 @@ async fn a_guest_whose_game_does_not_load_can_choose_another() {
     let guest = Machine::tally(&[]);
     let right = guest.setup.selection();
     guest.setup.select(Selection { rom: Some(guest.core.clone()), ..right.clone() });
-    let room = Room::gather(crate::rig::lossy_net(), 2, [Machine::tally(&[]), guest]).await;
+    let room = Room::gather(lossy_net(), 2, [Machine::tally(&[]), guest]).await;
     room.members[0].told("p1 lacks a game and core that load").await;
     room.members[1].machine.setup.select(right);
     room.members[1].reach(Frame(10)).await;

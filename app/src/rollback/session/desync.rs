@@ -7,26 +7,25 @@ use farcouch_rollback::{Frame, Mode};
 
 use super::DESYNC;
 use super::note::{Desync, Post};
+use crate::rollback::stage::CHECK_INTERVAL;
 
 /// Checksums that may wait for their twin: far more than two players can be apart.
 const MAX_UNPAIRED: usize = 64;
-/// After this many repairs in a row that did not hold, more would only make the game jump about.
-const MAX_FAILED_REPAIRS: u8 = 4;
+/// Repairs that do not hold are spaced out, doubling up to this many frames, or the game would
+/// jump about.
+const MAX_PAUSE: u32 = 600;
 
 /// Pairs our checksums with the host's.
 pub struct Comparer {
+    can_repair: bool,
     own: BTreeMap<Frame, u32>,
     hosts: BTreeMap<Frame, u32>,
     matched_until: Frame,
-    repairs_left: u8,
-    state: State,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    InStep,
-    Apart,
-    Repaired,
+    /// We have told of a desync, and have not been repaired since.
+    apart: bool,
+    /// Frames to let pass after the next repair. It is 0 once a checksum has matched.
+    pause: u32,
+    paused_until: Frame,
 }
 
 pub enum Finding {
@@ -36,13 +35,15 @@ pub enum Finding {
 
 impl Comparer {
     pub fn new(mode: Mode) -> Self {
-        let repairs_left = if mode == Mode::Stateless { 0 } else { MAX_FAILED_REPAIRS };
+        let (own, hosts, matched_until, paused_until) = Default::default();
         Self {
-            own: BTreeMap::new(),
-            hosts: BTreeMap::new(),
-            matched_until: Frame(0),
-            repairs_left,
-            state: State::InStep,
+            can_repair: mode != Mode::Stateless,
+            own,
+            hosts,
+            matched_until,
+            apart: false,
+            pause: 0,
+            paused_until,
         }
     }
 
@@ -58,12 +59,14 @@ impl Comparer {
 
     /// The frame from which our game cannot be trusted, while it is apart.
     pub fn apart_since(&self) -> Option<Frame> {
-        (self.state == State::Apart).then_some(self.matched_until)
+        self.apart.then_some(self.matched_until)
     }
 
-    pub fn handle_repair(&mut self) {
+    /// Takes the news that we have carried on from the host's state before `frame`.
+    pub fn handle_repair(&mut self, frame: Frame) {
         self.own.clear();
-        self.state = State::Repaired;
+        (self.apart, self.paused_until) = (false, frame + self.pause);
+        self.pause = (self.pause * 2).clamp(CHECK_INTERVAL, MAX_PAUSE);
     }
 
     fn compare(&mut self, frame: Frame) -> Option<Finding> {
@@ -73,21 +76,17 @@ impl Comparer {
             unpaired.pop_first();
         }
         let (checksum, hosts_checksum) = (*self.own.get(&frame)?, *self.hosts.get(&frame)?);
-        if self.state == State::Apart {
+        if self.apart {
             return None;
         }
         if checksum == hosts_checksum {
-            self.matched_until = frame + 1;
-            let was_repaired = std::mem::replace(&mut self.state, State::InStep) == State::Repaired;
-            return was_repaired.then(|| {
-                self.repairs_left = MAX_FAILED_REPAIRS;
-                Finding::BackInStep
-            });
+            (self.matched_until, self.paused_until) = (frame + 1, frame);
+            return (std::mem::take(&mut self.pause) > 0).then_some(Finding::BackInStep);
         }
-        let wants_repair = self.repairs_left > 0;
-        (self.state, self.repairs_left) = (State::Apart, self.repairs_left.saturating_sub(1));
-        Some(Finding::Apart(Desync {
-            since: self.matched_until,
+        self.apart = frame >= self.paused_until;
+        let (since, wants_repair) = (self.matched_until, self.can_repair);
+        self.apart.then_some(Finding::Apart(Desync {
+            since,
             frame,
             checksum,
             hosts_checksum,
@@ -111,4 +110,28 @@ impl Desync {
 pub fn tell_repaired(post: &Post, player: MemberId) {
     post.link.solve(DESYNC);
     post.link.notice(format!("{}'s game is back in step.", post.name(player)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repairs_that_do_not_hold_are_spaced_out_and_never_given_up() {
+        let mut comparer = Comparer::new(Mode::Rollback);
+        let mut asked_at = Vec::new();
+        for frame in (0..2500).step_by(CHECK_INTERVAL as usize).map(Frame) {
+            comparer.handle_hosts(frame, 1);
+            if comparer.handle_own(frame, 2).is_some() {
+                asked_at.push(frame.0);
+                comparer.handle_repair(frame);
+            }
+        }
+        assert_eq!(asked_at, [0, 20, 40, 80, 160, 320, 640, 1240, 1840, 2440]);
+
+        comparer.handle_own(Frame(2500), 1);
+        assert!(matches!(comparer.handle_hosts(Frame(2500), 1), Some(Finding::BackInStep)));
+        comparer.handle_own(Frame(2520), 2);
+        assert!(matches!(comparer.handle_hosts(Frame(2520), 1), Some(Finding::Apart(_))));
+    }
 }

@@ -27,6 +27,8 @@ const HISTORY: usize = 18_000;
 const REPAIR_GAP: u32 = 30;
 
 pub struct Ledger {
+    /// How many desyncs were told of.
+    pub desyncs: u32,
     post: Post,
     players: Vec<MemberId>,
     mode: Mode,
@@ -73,6 +75,7 @@ impl Ledger {
             comparer: Comparer::new(mode),
             owed_repairs: BTreeMap::new(),
             next_repair: Frame(0),
+            desyncs: 0,
             repair: None,
         }
     }
@@ -141,7 +144,7 @@ impl Ledger {
         emulator::jump(process, &keyframe)?;
         let inputs = self.history.range(self.history.len() - behind..).cloned().collect();
         Stage::default().play(process, keyframe.frame, inputs, false)?;
-        self.comparer.handle_repair();
+        self.comparer.handle_repair(keyframe.frame);
         self.scribe.give(Job::Record(Record::Repair { since, keyframe }));
         Ok(true)
     }
@@ -207,6 +210,7 @@ impl Ledger {
         }
         self.post.link.raise(DESYNC, desync.sentence(&self.post.name(player)));
         self.scribe.give(Job::Report(player, desync));
+        self.desyncs += 1;
     }
 }
 

@@ -14,6 +14,8 @@ use crate::rollback::{Emulator, Part, Selection, Setup, describe, replays};
 
 /// Four seconds of play: a second or two of work for most cores.
 const SYNC_TEST_FRAMES: u32 = 240;
+/// After this many desyncs in one match, the sync test is taken to have been too short.
+const MAX_DESYNCS: u32 = 4;
 const UNREPEATABLE: &str = "unrepeatable";
 
 enum Progress {
@@ -78,6 +80,15 @@ impl Lobby {
         match &self.progress {
             Progress::Ready(emulator, _) if !self.must_ask() => Some(emulator.clone()),
             _ => None,
+        }
+    }
+
+    /// Takes the number of desyncs in the match that has just ended.
+    pub fn handle_desyncs(&mut self, count: u32) {
+        if let Progress::Ready(_, verdict) = &mut self.progress
+            && count >= MAX_DESYNCS
+        {
+            verdict.mode = verdict.mode.min(Mode::Lockstep);
         }
     }
 

@@ -56,6 +56,7 @@ impl Session for RollbackSession {
 /// What each part of a round works with.
 struct Table<'a> {
     line: &'a mut Line,
+    lobby: &'a mut Lobby,
     post: Post,
     round: Round,
     setup: &'a Setup,
@@ -76,23 +77,17 @@ fn attend(setup: &Setup, mut line: Line) -> Result<()> {
         setup.controls().forget_taps();
 
         // The room says who is ready, but a host could lie about that.
-        let stop = lobby.ready().map_or(
-            Stop::Failed(anyhow!("it started before the game was set up")),
-            |emulator| {
+        let stop = match lobby.ready() {
+            Some(emulator) => {
                 let stage = Stage::open(setup);
                 if stage.is_silent() && !std::mem::replace(&mut told_of_silence, true) {
                     post.link.notice(NO_SOUND);
                 }
-                take_part(Table {
-                    line: &mut line,
-                    post: post.clone(),
-                    round: round.clone(),
-                    setup,
-                    emulator,
-                    stage,
-                })
-            },
-        );
+                let (line, lobby, post) = (&mut line, &mut lobby, post.clone());
+                take_part(Table { line, lobby, post, round, setup, emulator, stage })
+            }
+            None => Stop::Failed(anyhow!("it started before the game was set up")),
+        };
         lobby.publish();
         [DESYNC, SLOW, DELAY].into_iter().for_each(|topic| post.link.solve(topic));
         if let Stop::Failed(error) = stop {

@@ -96,7 +96,9 @@ fn wait<T>(
         if let Some(found) = found(table, heard.as_ref()) {
             return Ok(found);
         }
-        let from_player = |heard: &Heard| matches!(heard, Heard::Engine(from, _) if table.round.players.contains(from));
+        let players = &table.round.players;
+        let from_player =
+            |heard: &Heard| matches!(heard, Heard::Engine(from, _) if players.contains(from));
         early.extend(heard.filter(|heard| from_player(heard) && early.len() < MAX_EARLY));
         heard = table.line.glance()?;
     }

@@ -57,6 +57,7 @@ pub fn play(table: &mut Table) -> Result<(), Stop> {
         players.into_iter().filter(|&player| roster.member(player).is_none()).map(Heard::Departed);
     early.into_iter().chain(departed).for_each(|heard| game.handle(heard));
     let outcome = game.run();
+    game.table.lobby.handle_desyncs(game.ledger.desyncs);
     // After a crash, the save from a moment before stands.
     let _ = game.ledger.keep_save(&mut game.process);
     outcome
@@ -170,16 +171,10 @@ impl Match<'_, '_> {
             self.table.post.send(self.peers(), &Note::Slow(slow));
             self.set_slow(me, slow);
         }
-        let leads = self
-            .engine
-            .peers()
-            .iter()
-            .filter_map(|seat| Some((self.member(seat), self.engine.lead(seat)?)));
-        let awaited = self
-            .engine
-            .awaited()
-            .filter(|_| stopped_for > NOTICEABLE_STOP)
-            .map(|seat| self.member(seat));
+        let lead = |seat| Some((self.member(seat), self.engine.lead(seat)?));
+        let leads = self.engine.peers().iter().filter_map(lead);
+        let awaited = self.engine.awaited().map(|seat| self.member(seat));
+        let awaited = awaited.filter(|_| stopped_for > NOTICEABLE_STOP);
         (self.meter.live.leads, self.meter.live.awaited) = (leads.collect(), awaited.collect());
         self.table.post.link.set_status(Status::Match(self.meter.live.clone()));
     }
@@ -191,10 +186,11 @@ impl Match<'_, '_> {
             self.peers().filter_map(|peer| Some((post.link.quality(peer)?.floor, peer))).max();
         let covered =
             emulator.info.frame_time() * u32::from(line.delay + prediction(self.meter.live.mode));
-        match furthest.filter(|&(round_trip, _)| waiting && round_trip / 2 > covered) {
-            Some((_, peer)) => post.link.raise(DELAY, format!("The game runs slowly, as each frame waits for {}'s input. Raise the frame delay.", post.name(peer))),
-            None => post.link.solve(DELAY),
-        }
+        let Some((_, peer)) = furthest.filter(|&(trip, _)| waiting && trip / 2 > covered) else {
+            return post.link.solve(DELAY);
+        };
+        let cause = format!("each frame waits for {}'s input", post.name(peer));
+        post.link.raise(DELAY, format!("The game is slow, as {cause}. Raise the frame delay."));
     }
 
     /// If everyone is silent, the fault is likely our own, and there is nobody to play on with.
@@ -202,11 +198,9 @@ impl Match<'_, '_> {
         let (silent, heard): (Vec<_>, Vec<_>) =
             self.peers().partition(|peer| self.table.line.silent.contains(peer));
         for member in silent.into_iter().filter(|_| !heard.is_empty()) {
-            self.table.post.send(self.peers(), &Note::Unseat(member));
-            self.table
-                .post
-                .link
-                .notice(format!("The match goes on without {}.", self.table.post.name(member)));
+            let post = &self.table.post;
+            post.send(self.peers(), &Note::Unseat(member));
+            post.link.notice(format!("The match goes on without {}.", post.name(member)));
             self.unseat(member);
         }
     }
@@ -215,19 +209,10 @@ impl Match<'_, '_> {
         let (post, players) = (&self.table.post, &mut self.meter.live.slow);
         players.retain(|&other| other != player);
         players.extend(slow.then_some(player));
-        match players.first() {
-            None => post.link.solve(SLOW),
-            Some(&player) => {
-                let remedy = "They can close other programs, or raise the frame delay so that less is rolled back";
-                post.link.raise(
-                    SLOW,
-                    format!(
-                        "{}'s computer is too slow for this game. {remedy}.",
-                        post.name(player)
-                    ),
-                );
-            }
-        }
+        let Some(&slowest) = players.first() else { return post.link.solve(SLOW) };
+        let fault = format!("{}'s computer is too slow for this game", post.name(slowest));
+        let remedy = "Close other programs there, or raise the frame delay to roll back less";
+        post.link.raise(SLOW, format!("{fault}. {remedy}."));
     }
 }
 
