@@ -12,6 +12,9 @@ use tempfile::TempDir;
 use crate::rig::{Machine, Room, TRIGGER, lossy_net};
 use crate::{CHANGE_ODDS, FRAME, LONG, ONE_WAY, SHORT};
 
+/// Speed is timed from this frame, since one that starts late is made up for.
+const SETTLED: u32 = 60;
+
 pub struct Presses {
     pub made: usize,
     pub to_own: Vec<Duration>,
@@ -84,7 +87,7 @@ pub async fn presses() -> Presses {
         trip(seat).zip(trip(1 - seat))
     });
     let (to_own, to_other) = trips.unzip();
-    Presses { made: made.len(), to_own, to_other, bytes_a_second, speed: speed(&runs[0], 0) }
+    Presses { made: made.len(), to_own, to_other, bytes_a_second, speed: speed(&runs[0], SETTLED) }
 }
 
 pub async fn lockstep(loss: f64) -> f64 {
@@ -96,7 +99,7 @@ pub async fn lockstep(loss: f64) -> f64 {
     room.mash(SHORT.div_duration_f64(FRAME) as u32).await;
     room.finish().await;
     room.assert_equal(0, 1);
-    speed(&read(&log), 0)
+    speed(&read(&log), SETTLED)
 }
 
 pub async fn after_vanishing() -> f64 {
