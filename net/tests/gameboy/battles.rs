@@ -110,3 +110,17 @@ async fn a_leftover_that_names_an_empty_slot_is_made_harmless_and_the_battle_goe
     let [kim, _] = start(&plans, Conditions::new(20, 0.0)).await.finish().await;
     assert_eq!(kim.turns.iter().map(|turn| turn.1).collect::<Vec<_>>(), [0, 5, 4, 4, 1]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn players_restart_to_go_from_a_trade_to_a_battle() {
+    let (mut before, mut after) = (traders(0, [1, 1]), fighters(0, [1, 1]));
+    (before[0].may_drive, after[0].may_drive) = (true, true);
+    let mut pair = start(&before, Conditions::new(20, 0.0)).await;
+    pair.finish().await;
+    // An emulator that drives the clock shows no sign of a restart until it reaches the desk.
+    for side in [1, 0] {
+        (pair.plugs[side].bench().console, pair.diaries[side]) = after[side].clone().start();
+        tokio::time::sleep(std::time::Duration::from_secs(10)).await;
+    }
+    assert_in_step(&pair.finish().await, 5);
+}

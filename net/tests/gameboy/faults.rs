@@ -251,3 +251,15 @@ async fn a_cable_that_slips_at_any_moment_of_an_exchange_damages_nothing() {
         );
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_emulator_that_freezes_while_it_waits_is_named() {
+    let mut plans = traders(0, [2, 2]);
+    (plans[0].may_drive, plans[1].hesitation) = (true, 600);
+    let pair = start(&plans, Conditions::new(20, 0.0)).await;
+    pair.until("Kim's wait", |pair| pair.status(0).advice.contains("to use the table")).await;
+    pair.plugs[0].bench().console = crate::model::Console::new(async |_| {});
+    assert!(
+        pair.until_told(1, "Kim's Game Boy has stopped answering").await < Duration::from_secs(5)
+    );
+}

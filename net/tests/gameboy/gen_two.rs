@@ -1,7 +1,10 @@
 //! Gold, Silver and Crystal, and games that do not belong in the room.
 
-use farcouch_net::gameboy::Game;
+use std::time::Duration;
+
+use farcouch_net::gameboy::{Game, Phase};
 use farcouch_net::sim::Conditions;
+use tokio::time::sleep;
 
 use crate::battles::assert_in_step;
 use crate::model::pair::{Pair, assert_exact, assert_traded, seconds};
@@ -69,4 +72,18 @@ async fn a_game_of_the_other_generation_is_named_to_both_players() {
         pair.until_told(0, words).await;
         pair.until_told(1, words).await;
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_spoiled_console_is_let_back_in_after_a_restart() {
+    let plans = players([2, 2]);
+    let mut pair = start(&plans, 20).await;
+    pair.until("the party block", |pair| pair.entries()[0].in_party_block).await;
+    sleep(Duration::from_secs(1)).await;
+    pair.plugs[0].bench().hiccup = Duration::from_secs(2);
+    pair.until_told(0, "Switch the Game Boy off and on").await;
+    pair.plugs[0].bench().console.port.get().unplugged = Some(0xFF);
+    pair.until("the handshake", |pair| pair.status(0).phase == Phase::Connecting).await;
+    (pair.plugs[0].bench().console, pair.diaries[0]) = plans[0].clone().start();
+    assert_traded(&pair.finish().await, &plans);
 }

@@ -54,6 +54,8 @@ pub struct Club<'a> {
     pub console: Generation,
     pub stage: Stage,
     pub their_place: Place,
+    /// They were there before our console left its room, so theirs may have been restarted unseen.
+    pub their_place_is_old: bool,
     /// Our seat, from sitting down until the other side's meets it.
     pub seat: Option<Seat>,
     pub their_seat: Option<Hand>,
@@ -63,6 +65,8 @@ pub struct Club<'a> {
     leads: Option<bool>,
     place: Place,
     asking: Option<Room>,
+    /// The console is kept waiting for an answer, and so should be asking for it every frame.
+    held: bool,
     listener: Listener,
     last_heard: Instant,
 }
@@ -75,6 +79,7 @@ pub async fn run(station: &mut Station, generation: Generation) -> Infallible {
         console: generation,
         stage: Stage::Outside,
         their_place: Place::Elsewhere,
+        their_place_is_old: false,
         seat: None,
         their_seat: None,
         table: None,
@@ -82,6 +87,7 @@ pub async fn run(station: &mut Station, generation: Generation) -> Infallible {
         leads: None,
         place: Place::Elsewhere,
         asking: None,
+        held: false,
         listener: Listener::default(),
         last_heard: clock::now(),
     };
@@ -97,6 +103,11 @@ impl Club<'_> {
             self.station.rest().await;
             return self.read_news();
         };
+        self.held = false;
+        // A restarted Gen 2 game says nothing until it hears the handshake.
+        if self.stage == Stage::Spoiled && self.console == Generation::Two && self.is_silent() {
+            self.enter(Stage::Outside);
+        }
         let idle = match self.stage {
             // Whatever block the console is still in, this ends its lists.
             Stage::Spoiled => END,
@@ -138,8 +149,9 @@ impl Club<'_> {
     pub fn enter(&mut self, stage: Stage) {
         if matches!(stage, Stage::Outside | Stage::Desk | Stage::Spoiled) {
             self.leave_table();
+            self.their_place_is_old |= !matches!(self.stage, Stage::Outside | Stage::Desk);
         }
-        if stage == Stage::Outside {
+        if stage == Stage::Desk {
             self.station.report.solve("spoiled");
         }
         self.stage = stage;
@@ -180,6 +192,9 @@ impl Club<'_> {
 
     pub fn ask_for(&mut self, room: Room) {
         self.asking = Some(room);
+        self.station
+            .report
+            .advise(&format!("Waiting for {} at the desk", self.station.partner_name()));
         self.announce_place();
     }
 
@@ -209,7 +224,7 @@ impl Club<'_> {
         while let Some(news) = self.station.news() {
             match news {
                 News::Said(wire::Message::Pokemon(Message::Place(place))) => {
-                    self.their_place = place
+                    (self.their_place, self.their_place_is_old) = (place, false);
                 }
                 News::Said(wire::Message::Pokemon(Message::Seated(seat))) => {
                     self.table.iter_mut().for_each(|table| table.theirs.closed = true);
@@ -238,9 +253,11 @@ impl Club<'_> {
         let clock = if self.leads() { Clock::Console } else { Clock::Ours { rest } };
         let transfer = self.station.exchange(byte, clock).await;
         // A console that drives the clock has nothing to say for minutes on end, and a block may be all zeros.
-        let alive = self.leads()
+        let alive = (self.leads() && !self.held)
             || transfer.is_some_and(|transfer| rest < POLL || !is_blank(transfer.reply));
-        if alive && self.station.is_connected() {
+        // With the adapter gone, nobody can tell whether a spoiled console has been switched off.
+        let heard = if self.station.is_connected() { alive } else { self.stage == Stage::Spoiled };
+        if heard {
             self.last_heard = clock::now();
         }
         self.read_news();
@@ -276,6 +293,7 @@ impl Club<'_> {
         mut outcome: impl FnMut(&mut Self) -> Option<T> + Send,
     ) -> Option<T> {
         let mut strays = 0;
+        self.held = saying.is_some();
         loop {
             if let Some(outcome) = outcome(self) {
                 return Some(outcome);

@@ -77,7 +77,7 @@ impl Club<'_> {
             let arbiter = self.station.presides();
             match (pressed, self.their_place) {
                 (Some(None), _) => break None,
-                (_, Place::In(room)) => break Some(room),
+                (_, Place::In(room)) if self.may_join(room, pressed.flatten()) => break Some(room),
                 (Some(Some(room)), _) | (None, Place::Asking(room)) if arbiter => break Some(room),
                 (Some(Some(room)), _) => self.ask_for(room),
                 (None, _) => {}
@@ -110,6 +110,11 @@ impl Club<'_> {
         }
     }
 
+    /// Whether to go by the other side's being in `room`. Old news of that counts only if it is `wanted`.
+    fn may_join(&self, room: Room, wanted: Option<Room>) -> bool {
+        !self.their_place_is_old || wanted == Some(room)
+    }
+
     /// Returns `seen` if the console says it again, and otherwise a byte that means nothing.
     async fn confirm_press(&mut self, seen: u8) -> u8 {
         for _ in 0..MENU_CLOSED {
@@ -134,7 +139,8 @@ impl Club<'_> {
         };
         self.ask_for(mine);
         let theirs = self.hold(0x00, None, |club| match club.their_place {
-            Place::Asking(room) | Place::In(room) => Some(room),
+            Place::Asking(room) => Some(room),
+            Place::In(room) => club.may_join(room, Some(mine)).then_some(room),
             Place::Elsewhere => None,
         });
         let mut theirs = theirs.await?;

@@ -30,6 +30,8 @@ const DICE_BLOCK: usize = 17;
 const OWN_PREAMBLE: usize = 7;
 /// A Gen 1 game ignores what it is fed on these first clocks of the party block.
 const PARTY_IGNORED: usize = 3;
+/// Fillers spent beyond a round trip's worth, so that a lost packet need not hold up the block.
+const JITTER_FILLERS: usize = 2;
 const PATCH_BLOCK: usize = 200;
 const PATCH_PREAMBLE: usize = 11;
 /// Past this clock, each filler in the patch block is kept for a wait, until this many waits have passed.
@@ -140,7 +142,7 @@ impl<'a, 'b> Exchange<'a, 'b> {
         let table = self.table()?;
         let in_flight = table.round_trip().div_duration_f32(byte_time) as usize;
         let their_share = feed::window(table.mine.bytes.get(COUNT).copied()).min(in_flight / 2);
-        Ok(SLACK.saturating_add(in_flight - their_share))
+        Ok((SLACK + JITTER_FILLERS).saturating_add(in_flight - their_share))
     }
 
     /// Party sizes decide how long the direct way takes. Until they are known, the best case is assumed.
