@@ -1,5 +1,8 @@
+use std::time::Duration;
+
 use farcouch::rollback::{Offline, Part};
 use farcouch_net::Command;
+use farcouch_net::sim::{Bottleneck, Conditions};
 use farcouch_rollback::{Frame, Mode, Seat};
 
 use crate::rig::{Machine, Room, lossy_net, until};
@@ -92,6 +95,19 @@ async fn a_spectator_joins_late_follows_the_game_and_is_never_waited_for() {
     }
     room.mash(180).await;
     assert_eq!(room.members[0].live().unwrap().leads.len(), 1);
+}
+
+#[tokio::test]
+async fn a_spectator_on_a_slow_line_is_sent_the_state_only_once() {
+    let mut room = Room::playing(&[&["BALLAST=200000"]]).await;
+    let bottleneck =
+        Some(Bottleneck { bytes_per_second: 50_000, queue: Duration::from_millis(200) });
+    room.net.set_conditions(Conditions { bottleneck, ..Conditions::default() });
+    room.join(Machine::tally(&["BALLAST=200000"])).await;
+    room.members[1].reach(Frame(1)).await;
+    room.members[1].reach(room.members[0].frame() + 60).await;
+    let traffic = room.members[0].seat.host.traffic();
+    assert!(traffic.bytes - traffic.overflowed * 1200 < 350_000, "{traffic:?}");
 }
 
 #[tokio::test]

@@ -93,8 +93,8 @@ impl Ledger {
             Note::BackInStep if self.players.contains(&from) => {
                 desync::tell_repaired(&self.post, from)
             }
-            Note::Watch { desynced } if self.post.is_host() => {
-                self.scribe.give(Job::Watch { spectator: from, desynced })
+            Note::Watch(openings) if self.post.is_host() => {
+                self.scribe.give(Job::Watch { spectator: from, openings })
             }
             _ => {}
         }

@@ -30,8 +30,9 @@ pub enum Note {
     Slow(bool),
     /// From the host: play on without this silent player.
     Unseat(MemberId),
-    /// From a spectator: send the match. After a desync, it must be from the latest state.
-    Watch { desynced: bool },
+    /// From a spectator who has had this many openings: send another. Any but the first is to
+    /// mend a desync. Asking again while one is on its way changes nothing.
+    Watch(u32),
     /// From the host: the next of the match, for a spectator.
     Feed(Record),
 }
@@ -61,7 +62,7 @@ impl Note {
     fn way(&self) -> Way {
         match self {
             Self::Begin(_) | Self::Repair(_) | Self::Feed(_) => Way::Stream,
-            Self::Check(..) | Self::BackInStep | Self::Slow(_) | Self::Watch { .. } => Way::Routine,
+            Self::Check(..) | Self::BackInStep | Self::Slow(_) | Self::Watch(_) => Way::Routine,
             Self::Loaded | Self::Go(_) | Self::Desync(_) | Self::Unseat(_) => Way::Urgent,
         }
     }

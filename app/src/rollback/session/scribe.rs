@@ -40,7 +40,7 @@ pub enum Job {
     Report(MemberId, Desync),
     Watch {
         spectator: MemberId,
-        desynced: bool,
+        openings: u32,
     },
 }
 
@@ -62,6 +62,7 @@ pub struct Scribe {
 
 struct Spectator {
     next: usize,
+    openings: u32,
     started_at: Instant,
 }
 
@@ -114,7 +115,7 @@ impl Scribe {
                 }
             },
             Job::Report(member, desync) => self.report(member, desync),
-            Job::Watch { spectator, desynced } => self.admit(spectator, desynced),
+            Job::Watch { spectator, openings } => self.admit(spectator, openings),
         }
         self.feed_spectators();
     }
@@ -205,23 +206,26 @@ impl Scribe {
         });
     }
 
-    fn admit(&mut self, spectator: MemberId, desynced: bool) {
+    fn admit(&mut self, spectator: MemberId, openings: u32) {
         let roster = self.post.link.roster();
         let has_the_game =
             roster.member(spectator).is_some_and(|member| roster.obstacle(member).is_none());
-        let too_soon = self
-            .spectators
-            .get(&spectator)
-            .is_some_and(|known| known.started_at.elapsed() < RESTART_GAP);
-        if !has_the_game || too_soon || self.post.link.backlog(spectator) > 2 * MAX_BACKLOG {
+        let known = self.spectators.get(&spectator);
+        let is_due = known.map_or(openings == 0, |known| {
+            known.openings == openings && known.started_at.elapsed() >= RESTART_GAP
+        });
+        if !has_the_game || !is_due || self.post.link.backlog(spectator) > 2 * MAX_BACKLOG {
             return;
         }
         // A game in lockstep has inexact states, so it is safest run from its start.
         let (keyframe, next) =
-            self.entrances[usize::from(desynced || self.header.mode == Mode::Rollback)].clone();
+            self.entrances[usize::from(openings > 0 || self.header.mode == Mode::Rollback)].clone();
         self.post.send([spectator], &Note::Begin(Opening { mode: self.header.mode, keyframe }));
         self.spectators.retain(|&member, _| roster.member(member).is_some());
-        self.spectators.insert(spectator, Spectator { next, started_at: Instant::now() });
+        self.spectators.insert(
+            spectator,
+            Spectator { next, openings: openings + 1, started_at: Instant::now() },
+        );
     }
 
     fn feed_spectators(&mut self) {

@@ -32,17 +32,18 @@ struct Show {
 
 pub fn watch(table: &mut Table) -> Result<Infallible, Stop> {
     let mut show: Option<Show> = None;
-    let mut ask_at = Instant::now();
+    let (mut ask_at, mut openings) = (Instant::now(), 0);
     loop {
         let now = Instant::now();
         if now >= ask_at && show.as_ref().is_none_or(Show::wants_state) {
-            table.post.send([MemberId::HOST], &Note::Watch { desynced: show.is_some() });
+            table.post.send([MemberId::HOST], &Note::Watch(openings));
             ask_at = now + if show.is_some() { RESYNC_GAP } else { ASKING_GAP };
         }
         let heard =
             table.line.hear(show.as_ref().and_then(|show| show.due).unwrap_or(now + ASKING_GAP))?;
         if let Some(opening) = table.line.take_opening() {
             show = Some(Show::new(table, opening)?);
+            openings += 1;
             table.post.link.solve(DESYNC);
         }
         match (&mut show, heard) {

@@ -6,6 +6,7 @@
  *   NO_STATES     it cannot be saved
  *   LOSSY_STATES  its states leave something out
  *   DESYNCS, CRASHES, HANGS, CRAWLS  it does so while the first player holds exactly TRIGGER
+ *   BALLAST       its states hold this many bytes of noise
  *   VERSION       another version
  *   LOG           a file that gets a line for each frame that is run: its number, two pads, the time
  */
@@ -20,6 +21,9 @@
 #define API __declspec(dllexport)
 #else
 #define API
+#endif
+#ifndef BALLAST
+#define BALLAST 4
 #endif
 #ifndef VERSION
 #define VERSION "1.0"
@@ -41,7 +45,7 @@ static int16_t (*input)(unsigned, unsigned, unsigned, unsigned);
 static struct {
     uint32_t frame, tally;
     uint16_t held[SEATS];
-    uint8_t x[SEATS], y[SEATS];
+    uint8_t x[SEATS], y[SEATS], ballast[BALLAST];
 } ram;
 /* The saved game: how often each player has pressed B. States leave it out, as some cores' do. */
 static uint8_t presses[SEATS];
@@ -112,6 +116,7 @@ API bool retro_load_game(const struct game_info *game) {
     environment(15, &option);
     environment(31, &saves);
     speed = atoi(option.value);
+    for (int at = 0; at < BALLAST; at++) ram.ballast[at] = rand();
     scribble(saves, "/game.log");
     scribble(game->path, ".srm");
     puts("Tally is loaded");
