@@ -69,7 +69,12 @@ async fn three_play_on_when_a_fourth_vanishes_and_it_returns_to_watch() {
     };
     cut_off(true);
     let absent = room.members[3].room().unwrap().me;
-    until("a name", || room.members[1].live().filter(|live| live.awaited.contains(&absent))).await;
+    until("a name", || {
+        room.members[1].live().filter(|live| {
+            live.awaited.contains(&absent) && live.latest().fps == 0.0 && live.seconds.len() > 1
+        })
+    })
+    .await;
     room.members[0].told("goes on without p3").await;
     room.mash(90).await;
 

@@ -11,6 +11,9 @@ use crate::kinds::Figures;
 use crate::rollback::Emulator;
 
 const HISTORY: usize = 60;
+const SECOND: Duration = Duration::from_secs(1);
+/// A second in which no frame comes to end it is ended after this long.
+const STALLED_SECOND: Duration = Duration::from_millis(1050);
 /// A game lags once it has been below this share of full speed for this many seconds running.
 /// Pacing alone never slows it that much.
 const LAGGING: f32 = 0.95;
@@ -128,25 +131,21 @@ impl Meter {
 
     /// Counts work that was begun at `began`, and left `next` to be run.
     pub fn handle_work(&mut self, next: Frame, rolled_back: u32, began: Instant) {
-        let elapsed = began.saturating_duration_since(self.since);
-        if elapsed >= Duration::from_secs(1) {
-            let (fps, load) =
-                (self.frames as f32 / elapsed.as_secs_f32(), self.busy.div_duration_f32(elapsed));
-            if self.live.seconds.len() == HISTORY {
-                self.live.seconds.pop_front();
-            }
-            self.live.seconds.push_back(Second { fps, load, ..std::mem::take(&mut self.current) });
-            (self.since, self.frames, self.busy) = (began, 0, Duration::ZERO);
+        // Seconds run from frame to frame, so that the rate is exact.
+        if next != self.live.frame {
+            self.end_second_after(SECOND, began);
+            self.frames += 1;
         }
-        self.frames += u32::from(next != self.live.frame);
         self.live.frame = next;
         self.busy += began.elapsed();
         self.current.rolled_back += rolled_back;
         self.current.deepest = self.current.deepest.max(rolled_back);
     }
 
-    pub fn handle_stall(&mut self) {
+    /// Notes that a frame is waiting for input.
+    pub fn handle_stall(&mut self, now: Instant) {
         self.current.stalled = true;
+        self.end_second_after(STALLED_SECOND, now);
     }
 
     /// Why the game runs below `fps`, if it has lately.
@@ -162,5 +161,19 @@ impl Meter {
         let mut latest = self.live.seconds.iter().rev().map(lag);
         let cause = latest.next()??;
         (1..LAGGING_SECONDS).all(|_| latest.next() == Some(Some(cause))).then_some(cause)
+    }
+
+    fn end_second_after(&mut self, length: Duration, now: Instant) {
+        let elapsed = now.saturating_duration_since(self.since);
+        if elapsed < length {
+            return;
+        }
+        if self.live.seconds.len() == HISTORY {
+            self.live.seconds.pop_front();
+        }
+        let (fps, load) =
+            (self.frames as f32 / elapsed.as_secs_f32(), self.busy.div_duration_f32(elapsed));
+        self.live.seconds.push_back(Second { fps, load, ..std::mem::take(&mut self.current) });
+        (self.since, self.frames, self.busy) = (now, 0, Duration::ZERO);
     }
 }

@@ -70,7 +70,7 @@ impl Match<'_, '_> {
             // A frame that is due and does not run is waiting for a message.
             let stalled = !self.turn(now)? && self.engine.due() <= now;
             if stalled {
-                self.meter.handle_stall();
+                self.meter.handle_stall(now);
             }
             self.show_status();
             let mut deadline = if stalled { self.status_at } else { self.engine.due() };
@@ -165,7 +165,7 @@ impl Match<'_, '_> {
             self.play_on_without_the_silent();
         }
         let lag = self.meter.lag(self.table.emulator.info.fps);
-        self.advise_on_delay(lag == Some(Lag::Waiting));
+        self.advise_on_delay(lag == Some(Lag::Waiting) && self.table.line.silent.is_empty());
         let (me, slow) = (self.table.post.link.me(), lag == Some(Lag::TooSlow));
         if slow != self.meter.live.slow.contains(&me) {
             self.table.post.send(self.peers(), &Note::Slow(slow));

@@ -86,7 +86,17 @@ impl Show {
     fn step(&mut self, table: &mut Table) -> anyhow::Result<()> {
         let (now, behind) = (Instant::now(), self.playback.remaining());
         self.due = self.due.filter(|_| behind > 0).or((behind >= CUSHION).then_some(now));
-        let Some(due) = self.due.filter(|&due| due <= now) else { return Ok(()) };
+        match self.due {
+            Some(due) if due <= now => self.play(table, due, now)?,
+            Some(_) => return Ok(()),
+            None => self.meter.handle_stall(now),
+        }
+        table.post.link.set_status(Status::Match(self.meter.live.clone()));
+        Ok(())
+    }
+
+    fn play(&mut self, table: &mut Table, due: Instant, now: Instant) -> anyhow::Result<()> {
+        let behind = self.playback.remaining();
         let frames = if behind > MAX_BEHIND { CATCH_UP_STEP } else { 1 };
         // A percent faster or slower keeps the cushion as it is, whatever the players' pace.
         let frame_time =
@@ -102,7 +112,6 @@ impl Show {
             table.post.link.raise(DESYNC, sentence);
         }
         self.meter.handle_work(self.playback.frame(), 0, now);
-        table.post.link.set_status(Status::Match(self.meter.live.clone()));
         Ok(())
     }
 }
