@@ -3,6 +3,7 @@
 
 pub mod cli;
 pub mod gameboy;
+mod joining;
 pub mod kinds;
 pub mod psp;
 pub mod rollback;

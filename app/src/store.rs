@@ -1,14 +1,15 @@
 //! The folder that holds what Farcouch keeps, and how its files are written.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use data_encoding::BASE64;
 use farcouch_net::Identity;
+use farcouch_net::system::create_atomically;
+pub use farcouch_net::system::write_atomically;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use crate::settings::Settings;
 use crate::text;
@@ -77,7 +78,7 @@ impl Store {
             let path = self.dir.join(IDENTITY.file);
             let saved =
                 render(&IDENTITY, &SavedKey { private_key: BASE64.encode(identity.pkcs8()) })
-                    .and_then(|text| Ok(staged(&path, text.as_bytes())?.persist_noclobber(&path)?));
+                    .and_then(|text| Ok(create_atomically(&path, text.as_bytes())?));
             // Another copy that started with us may have won, and then its key is the saved one.
             if let Some(error) = saved.err().filter(|_| !path.exists()) {
                 problems
@@ -143,25 +144,6 @@ impl Store {
         std::fs::rename(self.dir.join(file), &kept)?;
         Ok(kept)
     }
-}
-
-/// Replaces the file at `path` so that a crash leaves either the old contents or the new. A new file
-/// is readable by its owner alone; an existing one keeps its permissions, and a link to it stays one.
-pub fn write_atomically(path: &Path, contents: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.into());
-    let file = staged(&path, contents)?;
-    if let Ok(old) = path.metadata() {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(path)?;
-    Ok(())
-}
-
-fn staged(path: &Path, contents: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    file.write_all(contents)?;
-    file.as_file().sync_all()?;
-    Ok(file)
 }
 
 fn render(format: &Format, value: &impl Serialize) -> anyhow::Result<String> {

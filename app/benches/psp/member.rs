@@ -19,16 +19,21 @@ pub struct Member {
 impl Member {
     pub async fn host(port: u16, delay: u8) -> Result<(Self, Invite)> {
         let network = Network::Udp { ip: Some(Ipv4Addr::LOCALHOST.into()), port };
-        let profile = Profile { name: "Host".into(), delay, network };
-        let host =
-            Self::enter(Command::Host { kind: Kind::Psp, rule: StartRule::Ready(2), profile })
-                .await?;
-        let invite = host.client.view().room().and_then(|room| room.invite.clone());
+        let profile = Profile { delay, ..Profile::new("Host", network) };
+        let host = Self::enter(Command::Host {
+            kind: Kind::Psp,
+            rule: StartRule::Ready(2),
+            audience: Default::default(),
+            profile,
+        })
+        .await?;
+        let invite = |view: &farcouch_net::View| view.room()?.invite.clone();
+        let invite = invite(&*host.client.wait_for(|view| invite(view).is_some()).await);
         Ok((host, invite.context("the host has no invite")?))
     }
 
     pub async fn join(invite: Invite) -> Result<Self> {
-        let profile = Profile { name: "Guest".into(), delay: 0, network: Network::LOOPBACK };
+        let profile = Profile::new("Guest", Network::LOOPBACK);
         Self::enter(Command::Join { invite, profile }).await
     }
 

@@ -7,7 +7,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use farcouch_net::Kind;
 use farcouch_net::room::{MAX_DELAY, MAX_MEMBERS};
 
-use super::{demo, input};
+use super::{demo, input, lobby, reach};
 use crate::{gameboy, psp, rollback};
 
 /// Farcouch without a window
@@ -22,9 +22,9 @@ pub struct Arguments {
     /// Print events as JSON lines
     #[arg(long, global = true)]
     pub json: bool,
-    /// Contact only the other players. Nothing else is contacted without it either
+    /// Contact only the other players, and the hub if one is named: no router, STUN or DHT
     #[arg(long, global = true)]
-    lan: bool,
+    pub lan: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -35,6 +35,10 @@ pub enum Action {
     Join(Join),
     /// Play the built-in arena against bots, over a simulated link
     Demo(demo::Options),
+    /// Enter a hub's lobby: its public rooms, its chat and challenges
+    Lobby(lobby::Options),
+    /// Say what stands between this computer and other players
+    Check(reach::Options),
     /// List the rooms on this LAN
     Nearby(Search),
     #[command(flatten)]
@@ -56,6 +60,15 @@ pub struct Host {
     /// List the room on the LAN. Those who find it there need your /admit
     #[arg(long)]
     pub list: bool,
+    /// List the room on the hub, for anyone to join
+    #[arg(long)]
+    pub public: bool,
+    /// Invite this user of the hub's lobby
+    #[arg(long, value_name = "NAME", conflicts_with = "public")]
+    pub challenge: Option<String>,
+    /// Let no more than this many in
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=i64::from(MAX_MEMBERS)))]
+    pub seats: Option<u8>,
     #[command(flatten)]
     pub player: Player,
 }
@@ -63,7 +76,7 @@ pub struct Host {
 #[derive(Debug, Args)]
 #[command(after_help = input::HELP)]
 pub struct Join {
-    /// The host's invite, in as many pieces as your chat program made of it
+    /// The host's invite, in as many pieces as your chat program made of it, or a room code
     #[arg(required = true)]
     pub invite: Vec<String>,
     #[command(flatten)]
@@ -81,12 +94,11 @@ pub struct Player {
     /// Be ready as soon as the set-up allows, and again whenever someone joins
     #[arg(long)]
     pub ready: bool,
-    /// Listen on this UDP port instead of any
-    #[arg(long, value_name = "PORT")]
-    pub port: Option<u16>,
-    /// Listen on this address instead of all
-    #[arg(long, value_name = "IP")]
-    pub listen: Option<IpAddr>,
+    /// The room's password: the one to ask for, or to give
+    #[arg(long)]
+    pub password: Option<String>,
+    #[command(flatten)]
+    pub network: reach::Options,
     #[command(flatten, next_help_heading = "PSP")]
     pub psp: psp::Options,
     #[command(flatten, next_help_heading = "Game Boy")]

@@ -3,15 +3,14 @@
 use std::time::Duration;
 
 use anyhow::bail;
-use farcouch_net::client::Config;
-use farcouch_net::{Client, Command, Identity, NearbyRoom, Network};
+use farcouch_net::{Command, NearbyRoom, Network};
 use serde_json::json;
 
 use super::Context;
 use super::arguments::Search;
 
-pub fn list(search: &Search, Context { kinds, output, .. }: &Context) -> anyhow::Result<()> {
-    let (client, _network) = Client::spawn(Config::new(Identity::generate(), kinds.sessions()))?;
+pub fn list(search: &Search, context @ Context { output, .. }: &Context) -> anyhow::Result<()> {
+    let (client, _network) = context.client()?;
     client.send(Command::LookNearby(Some(Network::Udp { ip: search.listen, port: 0 })));
     std::thread::sleep(Duration::from_secs(search.seconds.into()));
     let view = client.view();

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use farcouch_net::MemberId;
 use farcouch_net::client::{Happening, RoomView};
+use farcouch_net::reach::Route;
 use serde_json::{Value, json};
 
 use crate::kinds::Figures;
@@ -60,9 +61,23 @@ impl Output {
         let ended =
             |reason: &str| self.event("ended", json!({ "reason": reason }), &format!("* {reason}"));
         match what {
-            Happening::Hosting(invite) => {
-                let sentence = format!("* Your room is open. Its invite: {invite}");
-                self.event("hosting", json!({ "invite": invite.to_string() }), &sentence);
+            Happening::Hosting { invite, code } => {
+                let (invite, code) = (invite.to_string(), code.map(|code| code.to_string()));
+                let on_hub = code
+                    .as_ref()
+                    .map(|code| format!(" Its code on the hub: {code}."))
+                    .unwrap_or_default();
+                self.event(
+                    "hosting",
+                    json!({ "invite": invite, "code": code }),
+                    &format!("* Your room is open.{on_hub} Its invite: {invite}"),
+                );
+            }
+            Happening::Reply(code) => {
+                let sentence = format!(
+                    "* The host's router has not let you in yet. Send them this to paste: {code}"
+                );
+                self.event("reply", json!({ "code": code.to_string() }), &sentence);
             }
             Happening::Members(members) => self.members(members),
             Happening::Chat { from, text } => self.event(
@@ -95,11 +110,15 @@ impl Output {
             let (name, rtt, jitter) =
                 (room.roster.name(id), milliseconds(quality.rtt), milliseconds(quality.jitter));
             let loss = (f64::from(quality.loss) * 1e4).round() / 1e4;
-            let fields = json!({ "name": name, "rtt_ms": rtt, "jitter_ms": jitter, "loss": loss, "direct": peer.direct });
-            let route = if peer.direct { "" } else { " through the host" };
+            let (route, detour) = match peer.route {
+                Route::Direct => ("direct", ""),
+                Route::Hub => ("hub", " through the hub"),
+                Route::Host => ("host", " through the host"),
+            };
+            let fields = json!({ "name": name, "rtt_ms": rtt, "jitter_ms": jitter, "loss": loss, "route": route });
             let own = figures(id);
             lines.push(format!(
-                "{name}: {rtt:.0} ms ±{jitter:.0}{route}, loss {:.1}%{}",
+                "{name}: {rtt:.0} ms ±{jitter:.0}{detour}, loss {:.1}%{}",
                 loss * 100.0,
                 in_words(&own)
             ));

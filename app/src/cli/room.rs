@@ -3,56 +3,71 @@
 use std::pin::pin;
 use std::process::ExitCode;
 
-use farcouch_net::client::{Config, Happening, Profile, RoomView};
+use farcouch_net::client::{Audience, Happening, Profile, RoomView};
+use farcouch_net::reach::Reach;
 use farcouch_net::room::StartRule;
-use farcouch_net::{Client, Command, Invite, Kind, Network, Step, View};
+use farcouch_net::{Client, Command, Kind, Step, View, system};
 use tokio::time::{Instant, MissedTickBehavior, interval_at};
 
 use super::arguments::{Host, Join, Player};
 use super::input::{self, Wish};
-use super::{Context, WrongCall, block_on, interruption};
+use super::{Context, WrongCall, block_on, interruption, lobby};
+use crate::joining::read_way_in;
 
-pub fn host(
-    Host { kind, players, list, player }: Host,
-    context: &Context,
-) -> anyhow::Result<ExitCode> {
-    let kind = kind.into();
+pub fn host(host: Host, context: &Context) -> anyhow::Result<ExitCode> {
+    let Host { kind, players, list, public, challenge, seats, player } = host;
+    let (kind, rule) = (kind.into(), StartRule::Ready(players));
     let profile = prepare(&player, Some(kind), context)?;
-    let open = Command::Host { kind, rule: StartRule::Ready(players), profile };
-    run([open].into_iter().chain(list.then_some(Command::SetListed(true))), &player, context)
+    run(&player, &profile.reach.clone(), context, |client| {
+        let audience = match challenge {
+            Some(name) => {
+                lobby::visit(client, &profile.name, &player.network, context)?;
+                Audience::Challenge(block_on(lobby::find(client, &name))??)
+            }
+            None if public => Audience::Public,
+            None => Audience::Invited,
+        };
+        let rules = [list.then_some(Command::SetListed(true)), seats.map(Command::LimitSeats)];
+        Ok([Command::Host { kind, rule, audience, profile }]
+            .into_iter()
+            .chain(rules.into_iter().flatten())
+            .collect())
+    })
 }
 
 pub fn join(Join { invite, player }: Join, context: &Context) -> anyhow::Result<ExitCode> {
-    let invite = invite.concat().parse::<Invite>().map_err(|error| WrongCall(error.into()))?;
     let profile = prepare(&player, None, context)?;
-    run([Command::Join { invite, profile }], &player, context)
+    let join = read_way_in(&invite.concat(), &profile).map_err(|error| WrongCall(error.into()))?;
+    run(&player, &profile.reach, context, |_| Ok(vec![join]))
 }
 
 fn prepare(
     player: &Player,
     hosting: Option<Kind>,
-    Context { settings, kinds, .. }: &Context,
+    context: &Context,
 ) -> Result<Profile, WrongCall> {
+    let Context { settings, kinds, .. } = context;
     kinds.psp.apply(&player.psp, hosting == Some(Kind::Psp)).map_err(WrongCall)?;
     kinds.gameboy.apply(&player.gameboy, hosting == Some(Kind::GameBoy)).map_err(WrongCall)?;
     kinds.rollback.apply(&player.rollback, hosting == Some(Kind::Rollback)).map_err(WrongCall)?;
     Ok(Profile {
         name: player.name.clone().unwrap_or_else(|| settings.name.clone()),
         delay: player.delay.unwrap_or(settings.delay),
-        network: Network::Udp { ip: player.listen, port: player.port.unwrap_or(settings.port) },
+        network: player.network.network(settings),
+        reach: player.network.reach(context),
+        password: player.password.clone(),
     })
 }
 
 fn run(
-    opening: impl IntoIterator<Item = Command>,
     player: &Player,
+    reach: &Reach,
     context: &Context,
+    opening: impl FnOnce(&Client) -> anyhow::Result<Vec<Command>>,
 ) -> anyhow::Result<ExitCode> {
-    let mut problems = Vec::new();
-    let identity = context.store.identity(&mut problems);
-    problems.iter().for_each(|problem| context.output.problem(problem));
-    let (client, network) = Client::spawn(Config::new(identity, context.kinds.sessions()))?;
-    opening
+    let (client, network) = context.client()?;
+    client.send(Command::AllowDht(player.network.allows_dht(reach, context)));
+    opening(&client)?
         .into_iter()
         .chain(player.ready.then_some(Command::Ready(true)))
         .for_each(|command| client.send(command));
@@ -83,7 +98,7 @@ struct Follower<'a> {
 impl Follower<'_> {
     async fn follow(mut self) -> ExitCode {
         let Context { output, kinds, .. } = self.context;
-        let mut lines = input::lines();
+        let mut lines = system::input_lines();
         let mut stats = interval_at(Instant::now() + output.stats_gap(), output.stats_gap());
         stats.set_missed_tick_behavior(MissedTickBehavior::Skip);
         let mut interrupted = pin!(futures_util::FutureExt::fuse(interruption()));

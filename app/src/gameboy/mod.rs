@@ -16,7 +16,7 @@ pub use options::{Options, Tool};
 pub use setup::{Choices, Setup};
 pub use source::Source;
 
-use farcouch_net::client::Profile;
+use farcouch_net::client::{Audience, Profile};
 use farcouch_net::room::StartRule;
 use farcouch_net::sim::{Conditions, Net};
 use farcouch_net::{Command, Kind, Network};
@@ -24,6 +24,11 @@ use farcouch_net::{Command, Kind, Network};
 /// Opens a room for two consoles on this computer. Its network is in memory, so it opens no socket.
 pub fn offline_room(name: &str) -> Command {
     let network = Network::Sim(Net::new(Conditions::default(), 0).host());
-    let profile = Profile { name: name.into(), delay: 0, network };
-    Command::Host { kind: Kind::GameBoy, rule: StartRule::Ready(2), profile }
+    let profile = Profile::new(name, network);
+    Command::Host {
+        kind: Kind::GameBoy,
+        rule: StartRule::Ready(2),
+        audience: Audience::Invited,
+        profile,
+    }
 }

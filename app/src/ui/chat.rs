@@ -1,9 +1,9 @@
-//! The room's chat.
+//! The chat of a room or a hub.
 
 use egui::text::LayoutJob;
 use egui::{Label, Response, RichText, ScrollArea, TextFormat, TextStyle, Ui};
 use farcouch_net::Command;
-use farcouch_net::client::Happening;
+use farcouch_net::client::{Happening, Log, RoomView};
 use farcouch_net::room::MAX_CHAT;
 
 use super::theme::{bold, palette};
@@ -14,14 +14,32 @@ use crate::text::inert;
 const SHOWN: usize = 300;
 
 /// The log, and the line being typed.
-#[derive(Default)]
 pub struct Chat {
     draft: String,
+    limit: usize,
+    say: fn(String) -> Command,
+}
+
+/// A room's.
+impl Default for Chat {
+    fn default() -> Self {
+        Self::new(MAX_CHAT, Command::Chat)
+    }
 }
 
 impl Chat {
-    /// Fills `ui` with the log over the field.
+    /// A chat whose lines hold `limit` characters, and are sent as what `say` makes of them.
+    pub fn new(limit: usize, say: fn(String) -> Command) -> Self {
+        Self { draft: String::new(), limit, say }
+    }
+
+    /// Fills `ui` with the room's log over the field.
     pub fn show(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        self.show_log(ui, scene, &scene.view.log);
+    }
+
+    /// The same with another log.
+    pub fn show_log(&mut self, ui: &mut Ui, scene: &mut Scene, entries: &Log) {
         let log_height = ui.available_height()
             - super::theme::CONTROL_HEIGHT
             - ui.spacing().item_spacing.y
@@ -29,9 +47,11 @@ impl Chat {
         let log = ScrollArea::vertical().id_salt("chat").auto_shrink(false).stick_to_bottom(true);
         log.max_height(log_height).min_scrolled_height(0.0).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 5.0;
-            let entries = &scene.view.log;
+            let is_offline = scene.view.room().is_some_and(RoomView::is_offline);
             for entry in entries.range(entries.len().saturating_sub(SHOWN)..) {
-                line(ui, &entry.what);
+                if !(is_offline && matches!(entry.what, Happening::Hosting { .. })) {
+                    line(ui, &entry.what);
+                }
             }
         });
         let field = self.field(ui, scene);
@@ -44,12 +64,13 @@ impl Chat {
     pub fn field(&mut self, ui: &mut Ui, scene: &mut Scene) -> Response {
         let field =
             widgets::add_field(ui, "Chat", widgets::field(&mut self.draft, "Say something"));
-        if self.draft.chars().count() > MAX_CHAT {
+        if self.draft.chars().count() > self.limit {
             field.show_tooltip_text(format!(
-                "A line holds {MAX_CHAT} characters. Shorten it to send it."
+                "A line holds {} characters. Shorten it to send it.",
+                self.limit
             ));
         } else if widgets::entered(&field) {
-            scene.send(Command::Chat(std::mem::take(&mut self.draft)));
+            scene.send((self.say)(std::mem::take(&mut self.draft)));
         }
         field
     }
@@ -70,7 +91,7 @@ pub fn line(ui: &mut Ui, what: &Happening) {
             ui.add(Label::new(job).wrap().selectable(true));
             return;
         }
-        Happening::Hosting(_) => {
+        Happening::Hosting { .. } => {
             ("Your room is open. Copy the invite and send it to your friends.".into(), colours.weak)
         }
         Happening::Started(_) => ("The game is on.".into(), colours.weak),
@@ -78,7 +99,7 @@ pub fn line(ui: &mut Ui, what: &Happening) {
             (inert(sentence), colours.weak)
         }
         Happening::Problem(sentence) => (inert(sentence), colours.warning),
-        Happening::Members(_) | Happening::Closed { .. } => return,
+        Happening::Members(_) | Happening::Reply(_) | Happening::Closed { .. } => return,
     };
     ui.add(Label::new(RichText::new(sentence).size(13.0).color(colour)).wrap().selectable(true));
 }

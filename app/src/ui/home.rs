@@ -1,12 +1,13 @@
 //! The home screen: host, join, or try the demo.
 
 use egui::{Align, Label, Layout, RichText, Ui, vec2};
-use farcouch_net::client::Profile;
-use farcouch_net::room::{InviteError, StartRule};
-use farcouch_net::{Command, Invite, Kind, NearbyRoom};
+use farcouch_net::client::{Audience, NetworkCheck, Profile};
+use farcouch_net::room::StartRule;
+use farcouch_net::{Command, Kind, NearbyRoom};
 
+use super::joining::JoinField;
 use super::theme::{CONTROL_HEIGHT, GUTTER, bold, icon, palette};
-use super::{Panels, Scene, widgets};
+use super::{Panels, Scene, hub, widgets};
 
 /// The kinds, with their icons and what each is for.
 const KINDS: [(Kind, &str, &str); 3] = [
@@ -19,15 +20,18 @@ const KINDS: [(Kind, &str, &str); 3] = [
     (Kind::Rollback, icon::JOYSTICK, "Rollback netplay for any game that a libretro core runs."),
 ];
 
+/// Another screen that was asked for.
+pub enum Destination {
+    Demo,
+    Hubs,
+}
+
 #[derive(Default)]
 pub struct HomeScreen {
-    invite: String,
-    invite_shown: bool,
-    refusal: Option<InviteError>,
+    join: JoinField,
 }
 
 impl HomeScreen {
-    /// Says whether the demo was asked for.
     pub fn show(
         &mut self,
         ui: &mut Ui,
@@ -35,8 +39,8 @@ impl HomeScreen {
         panels: &mut Panels,
         profile: &Profile,
         look_nearby: &mut bool,
-    ) -> bool {
-        let mut demo = false;
+    ) -> Option<Destination> {
+        let mut destination = None;
         widgets::page(ui, 1040.0, |ui| {
             ui.scope(|ui| {
                 ui.spacing_mut().item_spacing.x = GUTTER;
@@ -52,6 +56,7 @@ impl HomeScreen {
                                 scene.send(Command::Host {
                                     kind,
                                     rule: StartRule::EveryoneReady,
+                                    audience: Audience::Invited,
                                     profile: profile.clone(),
                                 });
                             }
@@ -61,55 +66,13 @@ impl HomeScreen {
                 });
             });
             widgets::gutter(ui);
-            widgets::card(ui, "Join", |ui| self.join(ui, scene, profile));
+            widgets::card(ui, "Join", |ui| self.join.show(ui, scene, profile));
             widgets::gutter(ui);
-            widgets::card(ui, "", |ui| nearby(ui, scene, profile, look_nearby));
+            widgets::card(ui, "", |ui| rooms(ui, scene, profile, look_nearby));
             widgets::gutter(ui);
-            widgets::row(ui, |ui| {
-                ui.add_space(widgets::CARD_PADDING.into());
-                ui.weak("Nothing plugged in?");
-                demo = widgets::button(ui, icon::PLAY, "Try the demo").clicked();
-            });
+            destination = footer(ui, scene, profile);
         });
-        demo
-    }
-
-    fn join(&mut self, ui: &mut Ui, scene: &mut Scene, profile: &Profile) {
-        let pasted = ui.input(|input| {
-            input.events.iter().find_map(|event| {
-                if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None }
-            })
-        });
-        let nothing_has_focus = ui.memory(|memory| memory.focused().is_none());
-        let mut asked = false;
-        widgets::row(ui, |ui| {
-            let field =
-                widgets::field(&mut self.invite, "Paste an invite").password(!self.invite_shown);
-            let field =
-                widgets::add_field(ui, "Invite", field.desired_width(ui.available_width() - 122.0));
-            if field.changed() {
-                self.refusal = None;
-            }
-            // One paste is enough, wherever the pointer is. What an earlier one left must not spoil it.
-            if let Some(pasted) = pasted.filter(|_| field.has_focus() || nothing_has_focus) {
-                if nothing_has_focus || pasted.parse::<Invite>() != Err(InviteError::NotAnInvite) {
-                    self.invite = pasted;
-                }
-                asked = true;
-            }
-            widgets::reveal(ui, &mut self.invite_shown, "the invite");
-            asked |= widgets::primary(ui, "Join").clicked() || widgets::entered(&field);
-        });
-        if asked {
-            let invite = self.invite.parse();
-            self.refusal = invite.as_ref().err().copied();
-            scene
-                .commands
-                .extend(invite.map(|invite| Command::Join { invite, profile: profile.clone() }));
-        }
-        if let Some(refusal) = self.refusal {
-            widgets::marked(ui, widgets::Mark::Failed, refusal.to_string());
-        }
+        destination
     }
 }
 
@@ -136,53 +99,94 @@ fn kind_card(ui: &mut Ui, kind: Kind, icon: &str, purpose: &str, buttons: impl F
     });
 }
 
-fn nearby(ui: &mut Ui, scene: &mut Scene, profile: &Profile, looking: &mut bool) {
+fn rooms(ui: &mut Ui, scene: &mut Scene, profile: &Profile, looking: &mut bool) {
     egui::Sides::new().show(
         ui,
-        |ui| widgets::section(ui, "Rooms nearby"),
+        |ui| widgets::section(ui, "Rooms"),
         |ui| {
             if ui.checkbox(looking, "Look on my network").changed() {
                 scene.send(Command::LookNearby(looking.then(|| profile.network.clone())));
             }
         },
     );
-    if scene.view.nearby.is_empty() {
+    let view = scene.view;
+    if view.nearby.is_empty() && view.hub.as_ref().is_none_or(|hub| hub.lobby.rooms.is_empty()) {
         ui.weak(if *looking {
             "None yet. A host on your network can tick \"List this room nearby\"."
         } else {
-            "Rooms on the same network can be joined without an invite."
+            "Rooms on your own network, and a hub's public rooms, can be joined without an invite."
         });
     }
-    for NearbyRoom { host, game, members, seats, knock, .. } in &scene.view.nearby {
-        egui::Sides::new().height(CONTROL_HEIGHT).shrink_left().truncate().show(
-            ui,
-            |ui| {
-                ui.label(RichText::new(icon::BROADCAST).size(18.0).color(palette(ui).accent));
-                ui.add(Label::new(widgets::strong(format!("{host}'s room"))).truncate());
-                ui.add(Label::new(RichText::new(game).weak()).truncate());
-            },
-            |ui| {
-                if ui.add_enabled(members < seats, egui::Button::new("Ask to join")).clicked() {
-                    scene.send(Command::Join { invite: knock.clone(), profile: profile.clone() });
-                }
-                ui.weak(format!("{members} of {seats}"));
-            },
-        );
+    for NearbyRoom { host, game, members, seats, knock, .. } in &view.nearby {
+        if room_row(ui, host, game, (*members, *seats), "nearby", "Ask to join") {
+            scene.send(Command::Join { invite: knock.clone(), profile: profile.clone() });
+        }
+    }
+    if let Some(hub) = &view.hub {
+        hub::listings(ui, scene, hub, profile);
     }
 }
 
-/// Shown instead of the home screen while a room is being entered.
-pub fn joining(ui: &mut Ui, scene: &mut Scene, title: &str, explanation: &str) {
-    widgets::page(ui, 440.0, |ui| {
-        ui.add_space(ui.available_height() * 0.25);
-        widgets::card(ui, "", |ui| {
-            ui.heading(title);
-            ui.weak(explanation);
-            if ui.button("Cancel").clicked()
-                || ui.input(|input| input.key_pressed(egui::Key::Escape))
-            {
-                scene.send(Command::Leave);
-            }
+/// One room in a list. Says whether its button was clicked.
+pub fn room_row(
+    ui: &mut Ui,
+    host: &str,
+    game: &str,
+    (members, seats): (u8, u8),
+    details: &str,
+    verb: &str,
+) -> bool {
+    let title = |ui: &mut Ui| {
+        ui.add(Label::new(widgets::strong(format!("{host}'s room"))).truncate());
+        ui.add(Label::new(RichText::new(game).weak()).truncate());
+    };
+    let way_in = |ui: &mut Ui| {
+        let button = ui.add_enabled(members < seats, egui::Button::new(verb));
+        ui.ctx().accesskit_node_builder(button.id, |node| {
+            node.set_label(format!("{verb} {host}'s room"))
         });
-    });
+        ui.weak(format!("{members} of {seats} · {details}"));
+        button.clicked()
+    };
+    egui::Sides::new().height(CONTROL_HEIGHT).shrink_left().truncate().show(ui, title, way_in).1
+}
+
+fn footer(ui: &mut Ui, scene: &mut Scene, profile: &Profile) -> Option<Destination> {
+    let check = &scene.view.network_check;
+    let demo = |ui: &mut Ui| {
+        ui.add_space(widgets::CARD_PADDING.into());
+        ui.weak("Nothing plugged in?");
+        widgets::button(ui, icon::PLAY, "Try the demo").clicked().then_some(Destination::Demo)
+    };
+    let network = |ui: &mut Ui| {
+        if ui
+            .add_enabled_ui(*check != NetworkCheck::Running, |ui| {
+                widgets::button(ui, icon::WIRELESS, "Network check")
+            })
+            .inner
+            .clicked()
+        {
+            scene.send(Command::CheckNetwork {
+                network: profile.network.clone(),
+                outside: profile.reach.outside.clone(),
+            });
+        }
+        widgets::button(ui, icon::BROADCAST, "Hubs").clicked().then_some(Destination::Hubs)
+    };
+    let (demo, hubs) = egui::Sides::new().height(CONTROL_HEIGHT).show(ui, demo, network);
+    if *check != NetworkCheck::Unasked {
+        widgets::gutter(ui);
+        let card = widgets::card(ui, "Your network", |ui| match check {
+            NetworkCheck::Done(findings) => {
+                findings.iter().for_each(|finding| drop(ui.label(finding)))
+            }
+            _ => drop(ui.weak(
+                "Asking your router and two public servers. It takes three seconds at most.",
+            )),
+        });
+        if *check == NetworkCheck::Running {
+            card.response.scroll_to_me(None);
+        }
+    }
+    demo.or(hubs)
 }

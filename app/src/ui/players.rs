@@ -2,31 +2,27 @@
 
 use egui::{Label, RichText, Ui};
 use farcouch_net::client::RoomView;
+use farcouch_net::reach::Route;
 use farcouch_net::room::{Member, Obstacle};
 use farcouch_net::{Command, MemberId};
 
+use super::hosting::Hosting;
 use super::theme::{icon, palette};
 use super::widgets::{self, Mark};
 use super::{Scene, links};
 use crate::text::inert;
 
-pub fn show(ui: &mut Ui, scene: &mut Scene, room: &RoomView) {
+pub fn show(ui: &mut Ui, scene: &mut Scene, room: &RoomView, hosting: &mut Hosting) {
     let roster = &room.roster;
     widgets::card(ui, &format!("Players · {} of {}", roster.members.len(), roster.seats()), |ui| {
         for member in &roster.members {
             ui.push_id(member.id, |ui| row(ui, scene, room, member));
         }
-        if room.is_host() {
-            let mut listed = roster.listed;
-            let tick = ui.checkbox(&mut listed, "List this room nearby");
-            if tick
-                .on_hover_text(
-                    "Anyone on your network can see the room and ask you to let them in.",
-                )
-                .changed()
-            {
-                scene.send(Command::SetListed(listed));
-            }
+        if roster.hidden {
+            widgets::hint(ui, "Addresses are hidden in this room: players meet through the hub.");
+        }
+        if room.is_host() && !room.is_offline() {
+            hosting.ways_in(ui, scene, room);
         }
     });
 }
@@ -46,7 +42,12 @@ fn row(ui: &mut Ui, scene: &mut Scene, room: &RoomView, member: &Member) {
     let roles = [
         (member.id == room.me).then_some("you"),
         (member.id == MemberId::HOST).then_some("host"),
-        peer.map(|peer| if peer.direct { "direct" } else { "through the host" }),
+        peer.map(|peer| match peer.route {
+            Route::Direct => "direct",
+            Route::Hub => "through the hub",
+            Route::Host => "through the host",
+        }),
+        member.muted.then_some("muted"),
     ];
     let details = roles.into_iter().flatten().chain([&*state]).collect::<Vec<_>>().join(" · ");
 
@@ -63,8 +64,15 @@ fn row(ui: &mut Ui, scene: &mut Scene, room: &RoomView, member: &Member) {
                 let more =
                     widgets::icon_button(ui, icon::MORE, &format!("More for {}", member.name));
                 egui::Popup::menu(&more).show(|ui| {
-                    if ui.button("Remove from the room").clicked() {
-                        scene.send(Command::Kick(member.id));
+                    for (label, command) in [
+                        (
+                            if member.muted { "Unmute" } else { "Mute" },
+                            Command::Mute(member.id, !member.muted),
+                        ),
+                        ("Remove from the room", Command::Kick(member.id)),
+                        ("Ban, and renew the invite", Command::Ban(member.id)),
+                    ] {
+                        scene.commands.extend(ui.button(label).clicked().then_some(command));
                     }
                 });
             }

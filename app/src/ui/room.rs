@@ -2,22 +2,19 @@
 
 use egui::{Label, Margin, Panel, RichText, ScrollArea, Ui};
 use farcouch_net::client::RoomView;
-use farcouch_net::{Command, Invite, Step};
+use farcouch_net::{Command, Step};
 
 use super::chat::Chat;
-use super::theme::{GUTTER, icon, palette};
+use super::hosting::Hosting;
+use super::theme::{GUTTER, icon};
 use super::widgets::{self, Mark};
 use super::{KindPanel, Scene, links, players, readiness};
 use crate::text::inert;
 
-/// How many seconds the copy button confirms.
-const CONFIRMATION: f64 = 2.0;
-
 #[derive(Default)]
 pub struct RoomScreen {
     chat: Chat,
-    invite_shown: bool,
-    copied_at: Option<f64>,
+    hosting: Hosting,
 }
 
 impl RoomScreen {
@@ -46,35 +43,12 @@ impl RoomScreen {
                 {
                     scene.send(Command::Leave);
                 }
-                if let Some(invite) = &room.invite {
-                    self.invite_buttons(ui, invite, room.roster.members.len() == 1);
+                if room.is_host() && !room.is_offline() {
+                    self.hosting.buttons(ui, scene, room);
                 }
             },
         );
-        if let Some(invite) = room.invite.as_ref().filter(|_| self.invite_shown) {
-            widgets::card(ui, "", |ui| {
-                ui.add(
-                    Label::new(RichText::new(invite.to_string()).monospace())
-                        .wrap()
-                        .selectable(true),
-                )
-            });
-        }
-        for knock in &room.knocks {
-            widgets::banner(
-                ui,
-                palette(ui).accent,
-                icon::USER,
-                &format!("{} asks to join from your network.", knock.name),
-                |ui| {
-                    let (declined, admitted) =
-                        (ui.button("Decline").clicked(), widgets::primary(ui, "Let in").clicked());
-                    if declined || admitted {
-                        scene.send(Command::AnswerKnock { number: knock.number, admit: admitted });
-                    }
-                },
-            );
-        }
+        self.hosting.banners(ui, scene, room);
     }
 
     pub fn show(
@@ -90,10 +64,15 @@ impl RoomScreen {
         widgets::bare(Panel::left("own"), Margin { right: gutter, ..Margin::ZERO })
             .exact_size(width)
             .show(ui, |ui| {
-                widgets::bare(Panel::bottom("readiness"), Margin { top: gutter, ..Margin::ZERO })
+                if !room.is_offline() {
+                    widgets::bare(
+                        Panel::bottom("readiness"),
+                        Margin { top: gutter, ..Margin::ZERO },
+                    )
                     .show(ui, |ui| readiness::show(ui, scene, room, delay));
+                }
                 ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    players::show(ui, scene, room);
+                    players::show(ui, scene, room, &mut self.hosting);
                     widgets::gutter(ui);
                     widgets::card(ui, "Your set-up", |ui| {
                         kind.setup(ui, scene, room);
@@ -113,23 +92,6 @@ impl RoomScreen {
                 links::show(ui, room);
             });
         });
-    }
-
-    /// Drawn from right to left. Copying leads while the host is alone.
-    fn invite_buttons(&mut self, ui: &mut Ui, invite: &Invite, leads: bool) {
-        let now = ui.input(|input| input.time);
-        let copy = if self.copied_at.is_some_and(|at| now < at + CONFIRMATION) {
-            widgets::button(ui, icon::CHECK, "Invite copied")
-        } else if leads {
-            widgets::primary(ui, "Copy invite")
-        } else {
-            widgets::button(ui, icon::COPY, "Copy invite")
-        };
-        if copy.clicked() {
-            ui.ctx().copy_text(invite.to_string());
-            self.copied_at = Some(now);
-        }
-        widgets::reveal(ui, &mut self.invite_shown, "the invite");
     }
 }
 

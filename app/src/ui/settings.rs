@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use egui::Ui;
+use farcouch_net::reach::Reveal;
 use farcouch_net::room::MAX_NAME;
 
 use super::{Panels, widgets};
@@ -23,13 +24,7 @@ pub fn show(ui: &mut Ui, settings: &mut Settings, folder: &Path, panels: &mut Pa
             });
         });
         widgets::gutter(ui);
-        widgets::card(ui, "Network", |ui| {
-            setting(ui, "UDP port", |ui| port(ui, &mut settings.port));
-            widgets::hint(
-                ui,
-                "Everything in a room goes over this one port. Fix it if your firewall needs a number.",
-            );
-        });
+        widgets::card(ui, "Network", |ui| network(ui, settings));
         widgets::gutter(ui);
         for panel in panels.all() {
             panel.settings(ui);
@@ -52,6 +47,60 @@ pub fn name_field(ui: &mut Ui, name: &mut String, width: f32) {
         ui,
         "Your name",
         widgets::field(name, "Your name").char_limit(MAX_NAME).desired_width(width),
+    );
+}
+
+/// Which of the player's hubs our rooms are opened on.
+pub fn hub_choice(ui: &mut Ui, settings: &mut Settings) {
+    if settings.hubs.is_empty() {
+        return;
+    }
+    setting(ui, "Host through", |ui| {
+        let list =
+            egui::ComboBox::from_id_salt("hub").width(ui.available_width().min(260.0)).truncate();
+        let list =
+            list.selected_text(settings.hub.as_deref().unwrap_or("No hub")).show_ui(ui, |ui| {
+                ui.selectable_value(&mut settings.hub, None, "No hub");
+                for hub in &settings.hubs {
+                    ui.selectable_value(&mut settings.hub, Some(hub.name().into()), hub.name());
+                }
+            });
+        ui.ctx().accesskit_node_builder(list.response.id, |node| node.set_label("Host through"));
+    });
+}
+
+fn network(ui: &mut Ui, settings: &mut Settings) {
+    ui.checkbox(&mut settings.lan_only, "LAN only");
+    widgets::hint(
+        ui,
+        "Contact only the other players, and a hub if you choose one. Otherwise hosting and joining also ask your router and two public STUN servers.",
+    );
+    let mut dht = settings.dht == Some(true);
+    if ui.add_enabled(!settings.lan_only, egui::Checkbox::new(&mut dht, "Use the DHT")).changed() {
+        settings.dht = Some(dht);
+    }
+    widgets::hint(
+        ui,
+        "Spares guests the reply code. It is BitTorrent's public directory: strangers in it see your address, but can read nothing.",
+    );
+    hub_choice(ui, settings);
+    setting(ui, "Your address", |ui| {
+        for (reveal, name) in [
+            (Reveal::Nobody, "Always hidden"),
+            (Reveal::Invited, "Hidden in public rooms"),
+            (Reveal::Anyone, "Never hidden"),
+        ] {
+            ui.selectable_value(&mut settings.reveal, reveal, name);
+        }
+    });
+    widgets::hint(
+        ui,
+        "While it is hidden, everything goes through the room's hub, which is slower than a direct path.",
+    );
+    setting(ui, "UDP port", |ui| port(ui, &mut settings.port));
+    widgets::hint(
+        ui,
+        "Everything in a room goes over this one port. Fix it if you forward it in your router, or your firewall needs a number.",
     );
 }
 

@@ -255,3 +255,33 @@ pub fn page(ui: &mut Ui, width: f32, contents: impl FnOnce(&mut Ui)) {
 pub fn bare(panel: egui::Panel, margin: Margin) -> egui::Panel {
     panel.frame(Frame::new().inner_margin(margin)).resizable(false).show_separator_line(false)
 }
+
+/// A button that copies the `text` of `what`, and says so for a moment. It is the primary one if it `leads`.
+pub fn copy_button(ui: &mut Ui, what: &str, leads: bool, text: impl FnOnce() -> String) {
+    const CONFIRMATION: f64 = 2.0;
+    let (id, now, label) =
+        (egui::Id::NULL.with(what), ui.input(|input| input.time), format!("Copy {what}"));
+    let copy = match ui
+        .data(|data| data.get_temp::<f64>(id))
+        .filter(|copied_at| now < copied_at + CONFIRMATION)
+    {
+        Some(_) => {
+            ui.ctx().request_repaint_after_secs(CONFIRMATION as f32);
+            button(ui, icon::CHECK, "Copied")
+        }
+        None if leads => primary(ui, &label),
+        None => button(ui, icon::COPY, &label),
+    };
+    if copy.clicked() {
+        ui.ctx().copy_text(text());
+        ui.data_mut(|data| data.insert_temp(id, now));
+    }
+}
+
+/// What was pasted in this frame.
+pub fn pasted(ui: &Ui) -> Option<String> {
+    let text = |event: &egui::Event| {
+        if let egui::Event::Paste(text) = event { Some(text.clone()) } else { None }
+    };
+    ui.input(|input| input.events.iter().find_map(text))
+}

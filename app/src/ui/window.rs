@@ -7,10 +7,11 @@ use farcouch_net::client::{Config, Phase, Profile, Sessions};
 use farcouch_net::{Client, Command, Network};
 
 use super::demo::DemoScreen;
-use super::home::{self, HomeScreen};
+use super::home::{Destination, HomeScreen};
+use super::hub::{self, HubScreen};
 use super::room::RoomScreen;
 use super::theme::{self, GUTTER, icon, palette};
-use super::{Panels, Scene, settings, widgets};
+use super::{Panels, Scene, joining, settings, widgets};
 use crate::kinds::Kinds;
 use crate::settings::{Settings, Theme};
 use crate::store::Store;
@@ -26,6 +27,7 @@ const PROBLEMS_SHOWN: usize = 2;
 enum Place {
     Home,
     Settings,
+    Hubs(HubScreen),
     Demo(DemoScreen),
 }
 
@@ -43,6 +45,11 @@ pub struct Window {
     place: Place,
     home: HomeScreen,
     room: RoomScreen,
+    /// To be tried again with `password` if its room wants one.
+    last_join: Option<Command>,
+    password: String,
+    /// What the client was last told.
+    dht_allowed: bool,
     /// Problems with Farcouch's own files.
     problems: Vec<String>,
     /// Last, so that the client is dropped, and leaves its room, before this waits for it.
@@ -90,6 +97,9 @@ impl Window {
             place: Place::Home,
             home: HomeScreen::default(),
             room: RoomScreen::default(),
+            last_join: None,
+            password: String::new(),
+            dht_allowed: false,
             problems,
             _network_thread: JoinOnDrop(Some(thread)),
         })
@@ -101,13 +111,16 @@ impl Window {
     }
 
     fn screen(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        let profile = self.profile();
         match (scene.view.room(), &self.place) {
             (Some(room), _) => self.room.header(ui, scene, room),
             (None, Place::Home) => self.home_header(ui),
             (None, Place::Settings) => self.header_with_way_back(ui, "Settings"),
+            (None, Place::Hubs(_)) => self.header_with_way_back(ui, "Hubs"),
             (None, Place::Demo(_)) => self.header_with_way_back(ui, "The demo"),
         }
         self.show_problems(ui, scene);
+        self.show_questions(ui, scene, &profile);
         widgets::gutter(ui);
 
         match (&scene.view.phase, &mut self.place) {
@@ -120,34 +133,72 @@ impl Window {
                     &mut self.settings.delay,
                 );
             }
-            (Phase::Joining, _) => {
-                home::joining(ui, scene, "Calling the host", "You will know within 12 seconds.")
+            (Phase::Joining(reply), _) => {
+                joining::waiting(
+                    ui,
+                    scene,
+                    "Calling the host",
+                    "Every way is being tried. If none works, you are told why within 15 seconds.",
+                    reply.as_ref(),
+                );
             }
-            (Phase::Knocking, _) => home::joining(
+            (Phase::Knocking, _) => joining::waiting(
                 ui,
                 scene,
                 "Waiting for the host",
                 "They have been asked to let you in.",
+                None,
             ),
             (Phase::Home, Place::Settings) => {
                 settings::show(ui, &mut self.settings, self.store.dir(), &mut self.panels)
             }
+            (Phase::Home, Place::Hubs(hubs)) => hubs.show(ui, scene, &mut self.settings, &profile),
             (Phase::Home, Place::Demo(demo)) => demo.show(ui),
-            (Phase::Home, Place::Home) => {
-                let Settings { name, delay, port, look_nearby, .. } = &mut self.settings;
-                let profile =
-                    Profile { name: name.clone(), delay: *delay, network: (self.network)(*port) };
-                if self.home.show(ui, scene, &mut self.panels, &profile, look_nearby) {
-                    match DemoScreen::start() {
-                        Ok(demo) => self.place = Place::Demo(demo),
-                        Err(error) => {
-                            self.problems.push(format!("The demo could not start: {error}."))
-                        }
-                    }
-                }
-            }
+            (Phase::Home, Place::Home) => match self.home.show(
+                ui,
+                scene,
+                &mut self.panels,
+                &profile,
+                &mut self.settings.look_nearby,
+            ) {
+                Some(Destination::Hubs) => self.place = Place::Hubs(HubScreen::default()),
+                Some(Destination::Demo) => match DemoScreen::start() {
+                    Ok(demo) => self.place = Place::Demo(demo),
+                    Err(error) => self.problems.push(format!("The demo could not start: {error}.")),
+                },
+                None => {}
+            },
         }
         self.room = RoomScreen::default();
+    }
+
+    fn profile(&self) -> Profile {
+        let Settings { name, delay, port, .. } = &self.settings;
+        let network = (self.network)(*port);
+        Profile {
+            name: name.clone(),
+            delay: *delay,
+            reach: self.settings.reach(&network),
+            network,
+            password: None,
+        }
+    }
+
+    fn show_questions(&mut self, ui: &mut Ui, scene: &mut Scene, profile: &Profile) {
+        let view = scene.view;
+        let dht_would_help = matches!(view.phase, Phase::Joining(Some(_)))
+            || view.room().is_some_and(|room| room.needs_replies && !room.playing);
+        if dht_would_help && self.settings.dht.is_none() {
+            self.settings.dht = joining::dht_question(ui);
+        }
+        if let Some(attempt) =
+            self.last_join.as_ref().filter(|_| view.wants_password && !view.problems.is_empty())
+        {
+            joining::password(ui, scene, &mut self.password, attempt);
+        }
+        if view.room().is_none_or(|room| !room.playing) {
+            hub::challenges(ui, scene, profile);
+        }
     }
 
     fn home_header(&mut self, ui: &mut Ui) {
@@ -215,10 +266,18 @@ impl eframe::App for Window {
             CentralPanel::default().frame(frame).show(ui, |ui| self.screen(ui, &mut scene));
         }
         for command in scene.commands {
-            if let Command::SetDelay(delay) = command {
-                self.settings.delay = delay;
+            match command {
+                Command::SetDelay(delay) => self.settings.delay = delay,
+                Command::Join { .. } | Command::JoinByCode { .. } => {
+                    self.last_join = Some(command.clone())
+                }
+                _ => {}
             }
             self.client.send(command);
+        }
+        if self.dht_allowed != (self.settings.dht == Some(true)) {
+            self.dht_allowed ^= true;
+            self.client.send(Command::AllowDht(self.dht_allowed));
         }
     }
 

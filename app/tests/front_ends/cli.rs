@@ -104,7 +104,7 @@ fn a_wrong_call_has_status_2_and_names_its_cause() {
     for (arguments, cause) in [
         (&["join", &invite[..50]][..], "cut short"),
         (&["join", &invite.replacen('0', "7", 1)], "mistyped"),
-        (&["join", "hello"], "not an invite"),
+        (&["join", "hello"], "no invite"),
         (&["host", "psp", "--delay", "9"], "--delay"),
         (&["host", "vita"], "vita"),
         (&["demo", "--loss", "5"], "from 0 to 1"),

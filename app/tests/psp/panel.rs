@@ -78,7 +78,7 @@ fn a_replica_has_a_row_with_its_age_and_stale_share() {
 
 fn room(me: MemberId) -> RoomView {
     let members = vec![Member::new(MemberId::HOST, "Kim"), Member::new(GUEST, "Sam")];
-    RoomView::new(me, Arc::new(Roster { kind: Kind::Psp, members, round: None, listed: false }))
+    RoomView::new(me, Arc::new(Roster::new(Kind::Psp, members)))
 }
 
 fn screen(setup: Setup, room: RoomView) -> Harness<'static> {

@@ -190,6 +190,7 @@ impl Room {
         room.enter(machines.next().unwrap(), |profile| Command::Host {
             kind: Kind::Rollback,
             rule,
+            audience: Default::default(),
             profile,
         })
         .await;

@@ -5,17 +5,39 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use super::{Entry, Happening, Phase, Problem, RoomView, View};
+use super::{Entry, Happening, Log, Phase, Problem, RoomView, View};
 
 const MAX_LOG: usize = 2000;
 
 /// Past this many open problems, further ones are only logged.
 const MAX_PROBLEMS: usize = 64;
 
-pub struct Board {
+/// Changes the view from any task.
+#[derive(Clone)]
+pub struct Editor {
     view: watch::Sender<Arc<View>>,
-    on_change: Box<dyn Fn() + Send + Sync>,
-    last_number: u64,
+    on_change: Arc<dyn Fn() + Send + Sync>,
+}
+
+impl Editor {
+    pub fn edit(&self, change: impl FnOnce(&mut View)) {
+        self.view.send_modify(|view| change(Arc::make_mut(view)));
+        (self.on_change)();
+    }
+}
+
+pub fn append(log: &mut Log, what: Happening) {
+    let log = Arc::make_mut(log);
+    let number = log.back().map_or(1, |last| last.number + 1);
+    if log.len() == MAX_LOG {
+        log.pop_front();
+    }
+    log.push_back(Arc::new(Entry { number, what }));
+}
+
+pub struct Board {
+    editor: Editor,
+    problems_raised: u64,
     /// By topic. A dismissed problem stays here, so that raising it again does not bring it back.
     raised: BTreeMap<String, Problem>,
 }
@@ -23,12 +45,22 @@ pub struct Board {
 impl Board {
     pub fn new(on_change: Box<dyn Fn() + Send + Sync>) -> (Self, watch::Receiver<Arc<View>>) {
         let (view, reader) = watch::channel(Arc::default());
-        (Self { view, on_change, last_number: 0, raised: BTreeMap::new() }, reader)
+        (
+            Self {
+                editor: Editor { view, on_change: on_change.into() },
+                problems_raised: 0,
+                raised: BTreeMap::new(),
+            },
+            reader,
+        )
+    }
+
+    pub fn editor(&self) -> Editor {
+        self.editor.clone()
     }
 
     pub fn edit(&self, change: impl FnOnce(&mut View)) {
-        self.view.send_modify(|view| change(Arc::make_mut(view)));
-        (self.on_change)();
+        self.editor.edit(change);
     }
 
     pub fn edit_room(&self, change: impl FnOnce(&mut RoomView)) {
@@ -40,14 +72,7 @@ impl Board {
     }
 
     pub fn log(&mut self, what: Happening) {
-        let entry = Arc::new(Entry { number: self.next_number(), what });
-        self.edit(|view| {
-            let log = Arc::make_mut(&mut view.log);
-            if log.len() == MAX_LOG {
-                log.pop_front();
-            }
-            log.push_back(entry);
-        });
+        self.edit(|view| append(&mut view.log, what));
     }
 
     pub fn notice(&mut self, sentence: String) {
@@ -66,7 +91,8 @@ impl Board {
     pub fn pin(&mut self, topic: &str, message: String) {
         self.solve(topic);
         if self.raised.len() < MAX_PROBLEMS {
-            let problem = Problem { number: self.next_number(), message };
+            self.problems_raised += 1;
+            let problem = Problem { number: self.problems_raised, message };
             self.raised.insert(topic.into(), problem.clone());
             self.edit(|view| view.problems.push(problem));
         }
@@ -90,10 +116,5 @@ impl Board {
             view.problems.clear();
             view.nearby.clear();
         });
-    }
-
-    fn next_number(&mut self) -> u64 {
-        self.last_number += 1;
-        self.last_number
     }
 }

@@ -9,9 +9,12 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{sleep, timeout};
 
 use crate::delivery::{Delivery, Peer};
-use crate::room::Member;
+use crate::key::Key;
+use crate::reach::{self, Card, Line, LineId};
+use crate::room::Fingerprint;
 use crate::transport::{
-    Answer, Arrival, Connection, Endpoint, Envelope, Farewell, Greeted, Hangup, Hello, Parcel,
+    Answer, Arrival, Connection, Endpoint, Envelope, Farewell, GREETING_LIMIT, Greeted, Hangup,
+    Hello, Parcel,
 };
 use crate::{Event, Link, MemberId, Value, clock, wire};
 
@@ -22,7 +25,9 @@ pub const SILENCE: Duration = Duration::from_secs(2);
 const DETOUR_AFTER: Duration = Duration::from_millis(1200);
 
 const PROBE_GAP: Duration = Duration::from_millis(250);
-const MEETING_LIMIT: Duration = Duration::from_secs(8);
+
+/// After an introduction, both sides open their own routers this long before they try each other's.
+pub const PUNCH_LEAD: Duration = Duration::from_millis(700);
 
 /// The first and the longest wait before calling another guest again.
 const MEETING_GAPS: (Duration, Duration) = (Duration::from_millis(250), Duration::from_secs(30));
@@ -32,7 +37,9 @@ const MAX_ARRIVALS: usize = 512;
 
 #[derive(Default)]
 struct Route {
+    line: Option<Line>,
     connection: Option<Connection>,
+    /// The connection is in use, not the detour through the host.
     direct: bool,
     probe_at: Option<Instant>,
     meeting: Option<AbortHandle>,
@@ -64,16 +71,42 @@ impl Mesh {
         }
     }
 
-    /// Makes `member` reachable: at once through the host, and directly as soon as we have met.
-    pub fn add(&mut self, member: &Member) {
-        self.route(member.id);
-        self.meet(member, Duration::ZERO);
+    /// Makes `member` reachable, at first through the host.
+    pub fn add(&mut self, member: MemberId) {
+        self.route(member);
+    }
+
+    /// Looks for a way to another guest that spares the host. It is direct only if we are `exposed`.
+    pub fn introduce(&mut self, member: MemberId, key: Key, card: &Card, exposed: bool) {
+        let me = self.link.me();
+        let Some(route) = self.routes.get_mut(&member).filter(|_| !involves_host(me, member))
+        else {
+            return;
+        };
+        let is_new = route.line.is_none();
+        let open = || {
+            self.endpoint.switchboard.open_line(
+                LineId(key.bytes_for(&"line")),
+                key,
+                member < me,
+                exposed,
+            )
+        };
+        route.line.get_or_insert_with(open).try_card(card, Some(clock::now() + PUNCH_LEAD));
+        if is_new {
+            self.meet(member, Duration::ZERO);
+        }
+    }
+
+    pub fn line(&self, member: MemberId) -> Option<&Line> {
+        self.routes.get(&member)?.line.as_ref()
     }
 
     pub fn connect(&mut self, member: MemberId, greeted: Greeted) {
+        let line = greeted.line.clone();
         let connection = Connection::open(greeted, member, self.arrivals.0.clone());
         let route = self.route(member);
-        route.connection = Some(connection);
+        (route.line, route.connection) = (Some(line), Some(connection));
         // What was on its way over an earlier connection must be sent again.
         route.direct = false;
     }
@@ -87,8 +120,9 @@ impl Mesh {
         }
     }
 
-    pub fn is_direct(&self, member: MemberId) -> bool {
-        self.routes.get(&member).is_some_and(|route| route.direct)
+    pub fn route_to(&self, member: MemberId) -> reach::Route {
+        let route = self.routes.get(&member).filter(|route| route.direct);
+        route.and_then(|route| route.line.as_ref()).map_or(reach::Route::Host, Line::route)
     }
 
     pub fn is_silent(&self, member: MemberId) -> bool {
@@ -153,12 +187,10 @@ impl Mesh {
         exchange.peers.values().map(Peer::deadline).min()
     }
 
-    /// Says goodbye to everyone, and gives that a moment to arrive.
-    pub async fn close(self) {
-        let Self { link, endpoint, routes, meetings, .. } = self;
-        link.exchange().peers.clear();
-        drop((routes, meetings));
-        endpoint.drain().await;
+    /// Says goodbye to everyone, and says whether any of that goes through the hub.
+    pub fn close(self) -> bool {
+        self.link.exchange().peers.clear();
+        self.routes.keys().any(|member| self.route_to(*member) == reach::Route::Hub)
     }
 
     fn route(&mut self, member: MemberId) -> &mut Route {
@@ -169,16 +201,14 @@ impl Mesh {
     }
 
     /// Of two guests, the one who came later calls.
-    fn meet(&mut self, member: &Member, after: Duration) {
-        let me = self.link.me();
-        if member.id != MemberId::HOST && member.id < me {
-            let meeting = self.meetings.spawn(call_until_met(
-                self.endpoint.clone(),
-                me,
-                member.clone(),
-                after,
-            ));
-            self.route(member.id).meeting = Some(meeting);
+    fn meet(&mut self, member: MemberId, after: Duration) {
+        let (me, roster) = (self.link.me(), self.link.roster());
+        if let Some((other, line)) =
+            roster.member(member).zip(self.line(member).cloned()).filter(|_| member < me)
+        {
+            let meeting = call_until_met(self.endpoint.clone(), me, other.key, line, after);
+            self.route(member).meeting =
+                Some(self.meetings.spawn(async move { (member, meeting.await) }));
         }
     }
 
@@ -205,8 +235,8 @@ impl Mesh {
                 }
                 if involves_host(me, over) {
                     news.push(News::Closed(over, why));
-                } else if let Some(member) = self.link.roster().member(over) {
-                    self.meet(member, SILENCE);
+                } else {
+                    self.meet(over, SILENCE);
                 }
             }
         }
@@ -287,18 +317,19 @@ fn involves_host(one: MemberId, other: MemberId) -> bool {
 async fn call_until_met(
     endpoint: Endpoint,
     me: MemberId,
-    member: Member,
+    key: Fingerprint,
+    line: Line,
     mut wait: Duration,
-) -> (MemberId, Greeted) {
+) -> Greeted {
     loop {
         sleep(wait).await;
+        line.opened().await;
         let call = async {
-            let mut greeted =
-                endpoint.call(member.key, &member.addresses, &Hello::Meet(me)).await.ok()?;
-            matches!(greeted.read_answer().await, Ok(Answer::Met)).then_some(greeted)
+            let mut greeted = endpoint.call(key, &line, &Hello::Meet(me)).await.ok()?;
+            matches!(greeted.channel.receive().await, Ok(Answer::Met)).then_some(greeted)
         };
-        if let Ok(Some(greeted)) = timeout(MEETING_LIMIT, call).await {
-            return (member.id, greeted);
+        if let Ok(Some(greeted)) = timeout(GREETING_LIMIT, call).await {
+            return greeted;
         }
         wait = (wait * 2).clamp(MEETING_GAPS.0, MEETING_GAPS.1);
     }

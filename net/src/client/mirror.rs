@@ -6,19 +6,19 @@ use super::board::Board;
 use super::mesh::Mesh;
 use super::{Happening, Phase, RoomView};
 use crate::transport::Farewell;
-use crate::{Event, Invite, Link, MemberId, Roster};
+use crate::{Event, Link, MemberId, Roster};
 
 pub struct Mirror {
-    /// The one that we hand out, or came in with.
-    invite: Invite,
+    /// We found the room without its secret.
+    knocked: bool,
     roster: Option<Arc<Roster>>,
     /// The number of the round that we take part in.
     playing: Option<u32>,
 }
 
 impl Mirror {
-    pub fn new(invite: Invite) -> Self {
-        Self { invite, roster: None, playing: None }
+    pub fn new(knocked: bool) -> Self {
+        Self { knocked, roster: None, playing: None }
     }
 
     /// Takes the next roster, and returns who is no longer in it.
@@ -29,8 +29,8 @@ impl Mirror {
         mesh: &mut Mesh,
         board: &mut Board,
     ) -> Vec<MemberId> {
-        // Having found the room without its secret, we need not take the host's word for that.
-        roster.listed |= self.invite.secret.is_none();
+        // Of that we need not take the host's word.
+        roster.listed |= self.knocked;
         let (me, new) = (link.me(), Arc::new(roster));
         let old = self.roster.replace(new.clone());
         let old = old.as_deref();
@@ -44,12 +44,7 @@ impl Mirror {
                 room.roster = new.clone();
                 room.peers.retain(|id, _| new.member(*id).is_some());
             }
-            phase => {
-                *phase = Phase::InRoom(Box::new(RoomView {
-                    invite: (me == MemberId::HOST).then(|| self.invite.clone()),
-                    ..RoomView::new(me, new.clone())
-                }))
-            }
+            phase => *phase = Phase::InRoom(Box::new(RoomView::new(me, new.clone()))),
         });
 
         let old_members = old.iter().flat_map(|old| &old.members);
@@ -62,7 +57,7 @@ impl Mirror {
         for member in
             new.others(me).filter(|member| old.is_none_or(|old| old.member(member.id).is_none()))
         {
-            mesh.add(member);
+            mesh.add(member.id);
             link.tell(Event::Arrived(member.id));
             if old.is_some() {
                 board.notice(format!("{} joined.", member.name));

@@ -1,11 +1,17 @@
 //! A front end's only way in: commands go in, and a snapshot comes out.
 
+mod approach;
 mod board;
 mod door;
 mod ending;
+mod errands;
 mod home;
+mod introductions;
+mod joining;
+mod lobby;
 mod mesh;
 mod mirror;
+mod outreach;
 mod view;
 mod visit;
 mod watch;
@@ -15,10 +21,13 @@ use std::thread::JoinHandle;
 
 use tokio::sync::mpsc;
 pub use view::{
-    Entry, HISTORY, Happening, Knock, PeerView, Phase, Problem, RoomView, Sample, View,
+    Entry, HISTORY, Happening, HubView, Knock, Log, NetworkCheck, PeerView, Phase, Problem,
+    RoomView, Sample, View,
 };
 
-use crate::room::StartRule;
+use crate::hub::{HubAddress, RoomCode};
+use crate::reach::{Outside, Reach, ReplyCode};
+use crate::room::{Fingerprint, StartRule};
 use crate::{Identity, Invite, Kind, MemberId, Network, Session};
 
 /// Builds our session whenever we enter a room.
@@ -50,6 +59,40 @@ pub struct Profile {
     pub delay: u8,
     /// What to connect over.
     pub network: Network,
+    /// Whom else we may contact, to reach the other players.
+    pub reach: Reach,
+    /// The room's password: the one to ask for, or to give.
+    pub password: Option<String>,
+}
+
+impl Profile {
+    /// A player who contacts nobody but the others, and asks for no delay.
+    pub fn new(name: &str, network: Network) -> Self {
+        Self { name: name.into(), delay: 0, network, reach: Reach::default(), password: None }
+    }
+}
+
+/// Who may come into a room besides those with its invite.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Audience {
+    /// Nobody, without the host's word.
+    #[default]
+    Invited,
+    /// Anyone who sees it in its hub's list.
+    Public,
+    /// The user of its hub's lobby with this key, who is told of it.
+    Challenge(Fingerprint),
+}
+
+/// How a player enters a hub's lobby.
+#[derive(Clone, Debug)]
+pub struct HubVisit {
+    /// Which hub.
+    pub hub: HubAddress,
+    /// Shown to the others.
+    pub name: String,
+    /// What to connect over.
+    pub network: Network,
 }
 
 /// Something that the player does. What does not fit the moment is ignored, and what is meant for
@@ -62,6 +105,8 @@ pub enum Command {
         kind: Kind,
         /// When it starts.
         rule: StartRule,
+        /// Who may come.
+        audience: Audience,
         /// Who hosts it.
         profile: Profile,
     },
@@ -69,6 +114,13 @@ pub enum Command {
     Join {
         /// Which room.
         invite: Invite,
+        /// Who joins it.
+        profile: Profile,
+    },
+    /// Joins the room with this code on the profile's hub, leaving any other.
+    JoinByCode {
+        /// Which room.
+        code: RoomCode,
         /// Who joins it.
         profile: Profile,
     },
@@ -86,6 +138,16 @@ pub enum Command {
     EndRound,
     /// Host: removes a guest.
     Kick(MemberId),
+    /// Host: removes a guest for good, and renews the invite.
+    Ban(MemberId),
+    /// Host: stops passing on a member's chat, or starts again.
+    Mute(MemberId, bool),
+    /// Host: lets no more than this many in. Those who are in stay.
+    LimitSeats(u8),
+    /// Host: asks newcomers for this password, or for none.
+    SetPassword(Option<String>),
+    /// Host: opens our router to the guest who sent this.
+    Reply(ReplyCode),
     /// Host: lists the room on the LAN, or stops.
     SetListed(bool),
     /// Host: answers a [`Knock`].
@@ -97,6 +159,21 @@ pub enum Command {
     },
     /// Looks for rooms on this network's LAN while we are in none, or stops.
     LookNearby(Option<Network>),
+    /// Gives or withdraws the player's consent to using the Mainline DHT. At first there is none.
+    AllowDht(bool),
+    /// Finds out what stands between us and the internet, for [`View::network_check`].
+    CheckNetwork {
+        /// What to check.
+        network: Network,
+        /// Whom we may ask.
+        outside: Option<Outside>,
+    },
+    /// Enters a hub's lobby, or leaves it. Rooms come and go meanwhile.
+    VisitHub(Option<HubVisit>),
+    /// Says a line in the hub's lobby.
+    HubChat(String),
+    /// Turns down the challenge of the host with this key.
+    DeclineChallenge(Fingerprint),
     /// Hides the [`Problem`] with this number.
     Dismiss(u64),
 }
@@ -114,7 +191,10 @@ impl Client {
         let Config { identity, sessions, on_change } = config;
         let (commands, inbox) = mpsc::unbounded_channel();
         let (board, view) = board::Board::new(on_change);
-        (Self { commands, view }, home::Home::new(identity, sessions, inbox, board).run())
+        (
+            Self { commands, view },
+            home::Home { sessions, desk: errands::Desk::new(identity, board, inbox) }.run(),
+        )
     }
 
     /// A client with a thread of its own. Join that after dropping the client, so the room hears us leave.

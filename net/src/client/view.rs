@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::hub::{HubAddress, Listing, Lobby, RoomCode};
+use crate::reach::{ReplyCode, Route};
 use crate::room::{Member, suggested_delay};
 use crate::session::Status;
 use crate::{Invite, MemberId, NearbyRoom, Quality, Roster, Step};
@@ -12,17 +14,26 @@ use crate::{Invite, MemberId, NearbyRoom, Quality, Roster, Step};
 /// How far back the samples of a peer go.
 pub const HISTORY: Duration = Duration::from_secs(60);
 
+/// Numbered entries, oldest first. Only the newest 2,000 are kept.
+pub type Log = Arc<VecDeque<Arc<Entry>>>;
+
 /// How things stand.
 #[derive(Clone, Debug, Default)]
 pub struct View {
     /// Where the player is.
     pub phase: Phase,
-    /// What happened, oldest first, since we last set out for a room. Only the newest 2,000 are kept.
-    pub log: Arc<VecDeque<Arc<Entry>>>,
+    /// What has happened since we last set out for a room.
+    pub log: Log,
     /// What is wrong and not yet solved or dismissed.
     pub problems: Vec<Problem>,
     /// Rooms on the LAN, while we look for them.
     pub nearby: Vec<NearbyRoom>,
+    /// The room that we last tried wants a password, or another one.
+    pub wants_password: bool,
+    /// The hub whose lobby we are in.
+    pub hub: Option<HubView>,
+    /// What stands between us and the internet.
+    pub network_check: NetworkCheck,
 }
 
 impl View {
@@ -36,8 +47,57 @@ impl View {
 
     /// The entries numbered above `seen`.
     pub fn log_after(&self, seen: u64) -> impl Iterator<Item = &Entry> {
-        self.log.range(self.log.partition_point(|entry| entry.number <= seen)..).map(Arc::as_ref)
+        entries_after(&self.log, seen)
     }
+}
+
+fn entries_after(log: &Log, seen: u64) -> impl Iterator<Item = &Entry> {
+    log.range(log.partition_point(|entry| entry.number <= seen)..).map(Arc::as_ref)
+}
+
+/// A hub's lobby, as one of its users sees it.
+#[derive(Clone, Debug)]
+pub struct HubView {
+    /// Which hub.
+    pub address: HubAddress,
+    /// What it calls us, while we are connected.
+    pub name: Option<String>,
+    /// The round trip to it.
+    pub rtt: Duration,
+    /// Why we are not connected.
+    pub trouble: Option<String>,
+    /// We have stopped trying to connect.
+    pub given_up: bool,
+    /// Its users and public rooms.
+    pub lobby: Arc<Lobby>,
+    /// Its chat and notices.
+    pub log: Log,
+    /// The rooms that we are challenged to, newest first.
+    pub challenges: Vec<Listing>,
+}
+
+impl HubView {
+    /// The round trip to a room's host, through the hub.
+    pub fn ping_to(&self, room: &Listing) -> Duration {
+        self.rtt + Duration::from_millis(room.host_rtt_ms.into())
+    }
+
+    /// The entries numbered above `seen`.
+    pub fn log_after(&self, seen: u64) -> impl Iterator<Item = &Entry> {
+        entries_after(&self.log, seen)
+    }
+}
+
+/// How far a check of our own network is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum NetworkCheck {
+    /// None was asked for.
+    #[default]
+    Unasked,
+    /// It takes up to three seconds.
+    Running,
+    /// What it found, in sentences.
+    Done(Vec<String>),
 }
 
 /// Where the player is.
@@ -46,8 +106,8 @@ pub enum Phase {
     /// In no room.
     #[default]
     Home,
-    /// Calling a host.
-    Joining,
+    /// Calling a host, who may need this reply code from us.
+    Joining(Option<ReplyCode>),
     /// Waiting for a host to let us in.
     Knocking,
     /// In a room.
@@ -61,8 +121,12 @@ pub struct RoomView {
     pub me: MemberId,
     /// The room and its members.
     pub roster: Arc<Roster>,
-    /// The way in, if we host.
+    /// The way in, if we host, once we know where we can be reached.
     pub invite: Option<Invite>,
+    /// A short way in, if we host on a hub.
+    pub code: Option<RoomCode>,
+    /// We host, and guests from outside get in only through the DHT or with a reply code.
+    pub needs_replies: bool,
     /// We take part in the round, as a player or a spectator.
     pub playing: bool,
     /// The link to each of the others.
@@ -79,12 +143,28 @@ impl RoomView {
     /// A room of which nothing is known but its roster.
     pub fn new(me: MemberId, roster: Arc<Roster>) -> Self {
         let (peers, checklist, knocks) = Default::default();
-        Self { me, roster, invite: None, playing: false, peers, checklist, status: None, knocks }
+        Self {
+            me,
+            roster,
+            invite: None,
+            code: None,
+            needs_replies: false,
+            playing: false,
+            peers,
+            checklist,
+            status: None,
+            knocks,
+        }
     }
 
     /// Whether we host.
     pub fn is_host(&self) -> bool {
         self.me == MemberId::HOST
+    }
+
+    /// Whether all is played on this computer, so that there is nobody to invite or wait for.
+    pub fn is_offline(&self) -> bool {
+        self.roster.offer().is_some_and(|offer| offer.seats == 1)
     }
 
     /// Our own entry in the roster.
@@ -108,8 +188,8 @@ impl RoomView {
 pub struct PeerView {
     /// Its state, from the first round trip on.
     pub quality: Option<Quality>,
-    /// Our packets go straight to them, not through the host.
-    pub direct: bool,
+    /// How our packets get to them.
+    pub route: Route,
     /// Nothing has come from them for two seconds.
     pub silent: bool,
     /// Four samples a second, oldest first.
@@ -150,7 +230,7 @@ pub struct Problem {
 /// One line of the log.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Entry {
-    /// Rises from entry to entry, from 1.
+    /// Counts a log's entries from 1.
     pub number: u64,
     /// What happened.
     pub what: Happening,
@@ -159,8 +239,15 @@ pub struct Entry {
 /// Something that a front end may report.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
-    /// Our room is open.
-    Hosting(Invite),
+    /// Our room is open, or the way into it has changed.
+    Hosting {
+        /// Its invite.
+        invite: Invite,
+        /// Its short code, if it is on a hub.
+        code: Option<RoomCode>,
+    },
+    /// The host is not reached yet, and may need this from us.
+    Reply(ReplyCode),
     /// We entered, or someone came, went, or changed their delay or readiness: each one's name, delay and readiness.
     Members(Vec<(String, u8, bool)>),
     /// A member typed a line.

@@ -7,20 +7,25 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use tokio::task::JoinSet;
 
-use super::door::Door;
+use super::approach::Approach;
+use super::door::{Caller, Door};
 use super::ending::Ending;
-use super::home::{Desk, Welcome};
-use super::mesh::{Mesh, News};
+use super::errands::Desk;
+use super::joining::Welcome;
+use super::mesh::{Mesh, News, PUNCH_LEAD};
 use super::mirror::Mirror;
 use super::watch::{self, Watch};
 use super::{Command, Happening, Sessions};
 use crate::room::{Announcement, Applicant, Departure, MAX_CHAT, Member, Request};
 use crate::session::Report;
 use crate::transport::{Answer, Endpoint, Farewell, Greeted, Hangup, Hello};
-use crate::{Invite, Kind, Link, MemberId, Roster, Session, SessionError, clock, wire};
+use crate::{Kind, Link, MemberId, Roster, Session, SessionError, clock, wire};
 
 /// How long our last words may take to be acknowledged before we leave.
 const PARTING_LIMIT: Duration = Duration::from_millis(800);
+
+/// How long we keep our place at the hub after leaving, for a farewell that is lost and repeated.
+const RELAYED_FAREWELL: Duration = Duration::from_millis(400);
 
 pub struct Visit<'a> {
     desk: &'a mut Desk,
@@ -29,6 +34,8 @@ pub struct Visit<'a> {
     mesh: Mesh,
     /// The host has one.
     door: Option<Door>,
+    /// A guest has one.
+    approach: Option<Approach>,
     mirror: Mirror,
     watch: Watch,
     /// Until the first roster has come.
@@ -43,22 +50,22 @@ impl<'a> Visit<'a> {
         sessions: &mut Sessions,
         door: Door,
     ) -> Self {
-        desk.board.log(Happening::Hosting(door.invite.clone()));
-        let (kind, invite) = (door.authority.roster().kind, door.invite.clone());
-        Self {
-            door: Some(door),
-            ..Self::new(desk, endpoint, sessions, MemberId::HOST, kind, invite)
-        }
+        let kind = door.authority.roster().kind;
+        Self { door: Some(door), ..Self::new(desk, endpoint, sessions, MemberId::HOST, kind) }
     }
 
     pub fn as_guest(
         desk: &'a mut Desk,
         endpoint: Endpoint,
         sessions: &mut Sessions,
-        invite: Invite,
-        Welcome { host, me, kind }: Welcome,
+        Welcome { approach, host, me, kind }: Welcome,
     ) -> Self {
-        let mut visit = Self::new(desk, endpoint, sessions, me, kind, invite);
+        let mirror = Mirror::new(approach.invite.secret.is_none());
+        let mut visit = Self {
+            approach: Some(approach),
+            mirror,
+            ..Self::new(desk, endpoint, sessions, me, kind)
+        };
         visit.mesh.connect(MemberId::HOST, host);
         visit
     }
@@ -69,8 +76,11 @@ impl<'a> Visit<'a> {
         if !matches!(ending, Ending::HostGone { .. }) {
             tokio::time::timeout(PARTING_LIMIT, self.part()).await.ok();
         }
-        drop(self.door);
-        self.mesh.close().await;
+        if self.mesh.close() {
+            tokio::time::sleep(RELAYED_FAREWELL).await;
+        }
+        drop((self.door, self.approach));
+        self.endpoint.drain().await;
         ending
     }
 
@@ -80,21 +90,17 @@ impl<'a> Visit<'a> {
         sessions: &mut Sessions,
         me: MemberId,
         kind: Kind,
-        invite: Invite,
     ) -> Self {
         let members = vec![Member::new(MemberId::HOST, "The host")];
-        let link = Link::new(
-            me,
-            Arc::new(Roster { kind, members, round: None, listed: false }),
-            clock::now(),
-        );
+        let link = Link::new(me, Arc::new(Roster::new(kind, members)), clock::now());
         Self {
             desk,
             mesh: Mesh::new(link.clone(), endpoint.clone()),
             link,
             endpoint,
             door: None,
-            mirror: Mirror::new(invite),
+            approach: None,
+            mirror: Mirror::new(false),
             watch: Watch::default(),
             unstarted: Some(sessions(kind)),
             session: JoinSet::new(),
@@ -106,6 +112,7 @@ impl<'a> Visit<'a> {
         let endpoint = self.endpoint.clone();
         let mut news = Vec::new();
         let mut look_at = clock::now();
+        self.settle(look_at);
         let mut alarm = pin!(tokio::time::sleep_until(look_at.into()));
         loop {
             let now = clock::now();
@@ -175,7 +182,10 @@ impl<'a> Visit<'a> {
             self.watch.look(&self.link, &self.mesh, &mut self.desk.board, now);
         }
         if let Some(door) = &mut self.door {
-            door.tend(&mut self.desk.board);
+            door.tend(&self.mesh, &mut self.desk.board, now);
+        }
+        if let Some(card) = self.approach.as_mut().and_then(Approach::poll_card) {
+            self.request(Request::Card(card));
         }
     }
 
@@ -200,7 +210,6 @@ impl<'a> Visit<'a> {
                     self.request(Request::EndRound { number: round.number, reason });
                 }
             }
-            Command::Dismiss(number) => board.dismiss(number),
             Command::LookNearby(network) => self.desk.look_nearby = network,
             command => {
                 if let Some(door) = &mut self.door {
@@ -227,20 +236,26 @@ impl<'a> Visit<'a> {
     fn handle_caller(&mut self, mut caller: Greeted, hello: Hello) {
         let is_later_guest = |id| {
             id > self.link.me()
-                && self.link.roster().member(id).is_some_and(|guest| guest.key == caller.key)
+                && self
+                    .link
+                    .roster()
+                    .member(id)
+                    .is_some_and(|guest| guest.key == caller.channel.key)
         };
         match (hello, &mut self.door) {
-            (Hello::Join { name, delay, secret, mut addresses }, Some(door)) => {
-                addresses.retain(|address| *address != caller.address());
-                addresses.insert(0, caller.address());
-                let applicant = Applicant { name, delay, key: caller.key, addresses };
-                door.handle_caller(caller, applicant, secret, &mut self.mesh, &mut self.desk.board);
+            (Hello::Join { name, delay, secret, password }, Some(door)) => {
+                let applicant = Applicant { name, delay, key: caller.channel.key };
+                door.handle_caller(
+                    Caller { greeted: caller, applicant, secret, password },
+                    &mut self.mesh,
+                    &mut self.desk.board,
+                );
             }
             (Hello::Meet(id), None) if is_later_guest(id) => {
                 caller.answer(&Answer::Met);
                 self.mesh.connect(id, caller);
             }
-            _ => caller.refuse(&Farewell::Unexpected),
+            _ => caller.channel.close(&Farewell::Unexpected),
         }
     }
 
@@ -248,7 +263,7 @@ impl<'a> Visit<'a> {
         let why = match (news, &mut self.door) {
             (News::RoomMessage(from, bytes), Some(door)) => {
                 match wire::decode(&bytes) {
-                    Some(request) => door.authority.handle_request(from, request, clock::now()),
+                    Some(request) => door.handle_request(from, request),
                     None => door.remove(from, Departure::Lost, &mut self.mesh),
                 }
                 return Ok(());
@@ -280,7 +295,7 @@ impl<'a> Visit<'a> {
 
     fn request(&mut self, request: Request) {
         if let Some(door) = &mut self.door {
-            door.authority.handle_request(MemberId::HOST, request, clock::now());
+            door.handle_request(MemberId::HOST, request);
         } else if let Some(host) = self.link.exchange().peers.get_mut(&MemberId::HOST) {
             // A host who is 16 MiB behind is about to be given up for lost.
             host.send_to_room(wire::encode(&request).into()).ok();
@@ -329,6 +344,25 @@ impl<'a> Visit<'a> {
                         .into(),
                 );
             }
+            Announcement::ChatMuted => {
+                board.raise("chat", "Your line was not sent: the host has muted you.".into())
+            }
+            Announcement::Introduction { member, key, card } => {
+                self.mesh.introduce(
+                    member,
+                    key,
+                    &card,
+                    self.approach.as_ref().is_some_and(|approach| approach.exposed),
+                );
+            }
+            Announcement::HostsCard(card) => {
+                self.approach.as_ref().inspect(|approach| {
+                    approach.line.try_card(&card, Some(clock::now() + PUNCH_LEAD))
+                });
+            }
+            Announcement::Rendezvous(key) => drop(
+                self.approach.as_ref().map(|approach| approach.rendezvous.send_replace(Some(key))),
+            ),
             Announcement::Departed { name, how } => board.notice(how.sentence(&name)),
             Announcement::RoundEnded { reason } => self.mirror.end_round(reason, &self.link, board),
         }

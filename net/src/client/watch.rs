@@ -46,7 +46,7 @@ impl Watch {
             room.status = status;
             for (id, quality, silent) in links {
                 let peer = room.peers.entry(id).or_default();
-                (peer.quality, peer.silent, peer.direct) = (quality, silent, mesh.is_direct(id));
+                (peer.quality, peer.silent, peer.route) = (quality, silent, mesh.route_to(id));
                 add_sample(peer, at);
             }
         });

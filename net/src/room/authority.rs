@@ -1,22 +1,19 @@
 //! The host's side of a room: it takes every member's requests, its own too, and decides.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use super::name::unique_name;
 use super::{
-    Announcement, Departure, Fingerprint, Kind, MAX_ADDRESSES, MAX_CHAT, MAX_DELAY, Member,
-    MemberId, Offer, Request, Roster, Round,
+    Announcement, Departure, Fingerprint, Kind, MAX_CHAT, MAX_DELAY, Member, MemberId, Offer,
+    Request, Roster, Round, likeness, one_line, unique_name,
 };
+use crate::rate::{Meter, Rate};
 use crate::wire;
 
 /// Changes are gathered this long, so that one restless member cannot flood the rest.
 const ROSTER_GAP: Duration = Duration::from_millis(50);
 
-/// A member may chat at one line in this time, after a burst of `CHAT_BURST` lines.
-const CHAT_GAP: Duration = Duration::from_millis(100);
-const CHAT_BURST: u32 = 200;
+const CHAT: Rate = Rate { per_second: 10, burst: 200 };
 
 /// When a round starts without the host's say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +29,6 @@ pub struct Applicant {
     pub name: String,
     pub delay: u8,
     pub key: Fingerprint,
-    pub addresses: Vec<SocketAddr>,
 }
 
 pub struct Authority {
@@ -40,8 +36,7 @@ pub struct Authority {
     rule: StartRule,
     next_id: MemberId,
     rounds: u32,
-    /// When each member's chat so far is paid off.
-    chat_debts: BTreeMap<MemberId, Instant>,
+    chat_meters: BTreeMap<MemberId, Meter>,
     /// Each for one member, or for all.
     announcements: VecDeque<(Option<MemberId>, Announcement)>,
     roster_changed: bool,
@@ -51,11 +46,11 @@ pub struct Authority {
 impl Authority {
     pub fn new(kind: Kind, rule: StartRule, host: Applicant, now: Instant) -> Self {
         let mut authority = Self {
-            roster: Roster { kind, members: Vec::new(), round: None, listed: false },
+            roster: Roster::new(kind, Vec::new()),
             rule,
             next_id: MemberId::HOST,
             rounds: 0,
-            chat_debts: BTreeMap::new(),
+            chat_meters: BTreeMap::new(),
             announcements: VecDeque::new(),
             roster_changed: false,
             next_roster_at: now,
@@ -79,8 +74,8 @@ impl Authority {
         };
         let name = member.name.clone();
         self.roster.members.retain(|member| member.id != id);
-        self.chat_debts.remove(&id);
-        self.announcements.push_back((None, Announcement::Departed { name: name.clone(), how }));
+        self.chat_meters.remove(&id);
+        self.tell_all(Announcement::Departed { name: name.clone(), how });
         if self.roster.members.len() == 1
             && self.roster.round.as_ref().is_some_and(|round| round.players != [MemberId::HOST])
         {
@@ -97,6 +92,7 @@ impl Authority {
         let member = &mut self.roster.members[index];
         match request {
             Request::Chat(text) => return self.chat(from, &text, now),
+            Request::Card(_) => return,
             Request::Delay(delay) => member.delay = delay.min(MAX_DELAY),
             Request::Ready(ready) => member.wants_to_play = ready,
             Request::Offer(offer) if wire::encode(&offer).len() > Offer::LIMIT => {
@@ -113,7 +109,7 @@ impl Authority {
                     .as_ref()
                     .is_some_and(|round| round.number == number && may_end(round))
                 {
-                    self.end_round(one_line(&reason));
+                    self.end_round(one_line(&reason, MAX_CHAT));
                 }
             }
         }
@@ -121,9 +117,27 @@ impl Authority {
         self.start_if_due();
     }
 
-    pub fn set_listed(&mut self, listed: bool) {
-        self.roster.listed = listed;
+    pub fn change_rules(&mut self, change: impl FnOnce(&mut Roster)) {
+        change(&mut self.roster);
         self.roster_changed = true;
+    }
+
+    pub fn set_muted(&mut self, id: MemberId, muted: bool) {
+        self.change_rules(|roster| {
+            roster
+                .members
+                .iter_mut()
+                .filter(|member| member.id == id)
+                .for_each(|member| member.muted = muted)
+        });
+    }
+
+    pub fn tell(&mut self, member: MemberId, announcement: Announcement) {
+        self.announcements.push_back((Some(member), announcement));
+    }
+
+    pub fn tell_all(&mut self, announcement: Announcement) {
+        self.announcements.push_back((None, announcement));
     }
 
     /// Starts a round with those who are ready, if the host is.
@@ -159,15 +173,15 @@ impl Authority {
         self.roster_changed.then_some(self.next_roster_at)
     }
 
-    fn seat(&mut self, Applicant { name, delay, key, mut addresses }: Applicant) -> MemberId {
+    fn seat(&mut self, Applicant { name, delay, key }: Applicant) -> MemberId {
         let id = self.next_id;
         self.next_id.0 += 1;
-        let name = unique_name(&name, |name| self.roster.named(name).is_some());
-        addresses.truncate(MAX_ADDRESSES);
+        let name = unique_name(&name, |taken| {
+            self.roster.members.iter().any(|member| likeness(&member.name) == taken)
+        });
         self.roster.members.push(Member {
             delay: delay.min(MAX_DELAY),
             key,
-            addresses,
             ..Member::new(id, &name)
         });
         self.announce_roster();
@@ -175,13 +189,16 @@ impl Authority {
     }
 
     fn chat(&mut self, from: MemberId, text: &str, now: Instant) {
-        let debt = self.chat_debts.entry(from).or_insert(now);
-        if *debt >= now + CHAT_GAP * CHAT_BURST {
-            return self.announcements.push_back((Some(from), Announcement::ChatTooFast));
+        if self.roster.member(from).is_some_and(|member| member.muted) {
+            self.tell(from, Announcement::ChatMuted);
+        } else if self.chat_meters.entry(from).or_default().allows(CHAT, 1, now) {
+            self.tell_all(Announcement::Chat {
+                from: self.roster.name(from).into(),
+                text: one_line(text, MAX_CHAT),
+            });
+        } else {
+            self.tell(from, Announcement::ChatTooFast);
         }
-        *debt = now.max(*debt) + CHAT_GAP;
-        let chat = Announcement::Chat { from: self.roster.name(from).into(), text: one_line(text) };
-        self.announcements.push_back((None, chat));
     }
 
     fn start_if_due(&mut self) {
@@ -206,18 +223,12 @@ impl Authority {
         for member in &mut self.roster.members {
             member.wants_to_play = false;
         }
-        self.announcements.push_back((None, Announcement::RoundEnded { reason }));
+        self.tell_all(Announcement::RoundEnded { reason });
         self.announce_roster();
     }
 
     fn announce_roster(&mut self) {
         self.roster_changed = false;
-        self.announcements.push_back((None, Announcement::Roster(self.roster.clone())));
+        self.tell_all(Announcement::Roster(self.roster.clone()));
     }
-}
-
-/// A line break would let a member write what looks like someone else's line.
-fn one_line(text: &str) -> String {
-    let is_break = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
-    text.chars().take(MAX_CHAT).map(|c| if is_break(c) { ' ' } else { c }).collect()
 }

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Offer, Roster};
+use super::{MemberId, Offer, Roster};
+use crate::key::Key;
+use crate::reach::Card;
 
 /// The most characters in a line of chat.
 pub const MAX_CHAT: usize = 2000;
@@ -14,6 +16,7 @@ pub enum Request {
     Delay(u8),
     Ready(bool),
     Offer(Offer),
+    Card(Card),
     EndRound { number: u32, reason: String },
 }
 
@@ -21,10 +24,28 @@ pub enum Request {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Announcement {
     Roster(Roster),
-    Chat { from: String, text: String },
+    Chat {
+        from: String,
+        text: String,
+    },
     ChatTooFast,
-    Departed { name: String, how: Departure },
-    RoundEnded { reason: String },
+    ChatMuted,
+    /// How to reach another guest, and the key of our line to them.
+    Introduction {
+        member: MemberId,
+        key: Key,
+        card: Card,
+    },
+    HostsCard(Card),
+    /// The invite was renewed, and this is now the key for finding the host again.
+    Rendezvous(Key),
+    Departed {
+        name: String,
+        how: Departure,
+    },
+    RoundEnded {
+        reason: String,
+    },
 }
 
 /// How a member came to be gone.
@@ -34,6 +55,8 @@ pub enum Departure {
     Left,
     /// The host removed them.
     Kicked,
+    /// The host removed them for good.
+    Banned,
     /// Their connection failed.
     Lost,
 }
@@ -44,6 +67,7 @@ impl Departure {
         match self {
             Self::Left => format!("{name} left."),
             Self::Kicked => format!("{name} was removed by the host."),
+            Self::Banned => format!("{name} was banned by the host."),
             Self::Lost => format!("{name} lost the connection."),
         }
     }

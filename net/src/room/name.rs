@@ -1,7 +1,12 @@
-//! Members' names.
+//! Names and lines of chat, made so that nobody can pass for someone else.
+
+use unicode_security::skeleton;
 
 /// The most characters in a name.
 pub const MAX_NAME: usize = 32;
+
+/// Nobody may seem to speak for the program or for a room's owner.
+const RESERVED: [&str; 6] = ["farcouch", "system", "server", "hub", "host", "admin"];
 
 /// A name as a room shows it: one line, single spaces, nothing that reorders the text around it.
 pub fn tidy_name(typed: &str) -> String {
@@ -12,21 +17,54 @@ pub fn tidy_name(typed: &str) -> String {
     let words = typed.split_whitespace().map(|word| word.replace(hidden, ""));
     let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
     match name.chars().take(MAX_NAME).collect::<String>().trim_end() {
-        "" => "Player".into(),
+        name if likeness(name).is_empty() => "Player".into(),
         name => name.into(),
     }
 }
 
-/// `typed`, tidied, with a number added if `is_taken` says so.
-pub(super) fn unique_name(typed: &str, is_taken: impl Fn(&str) -> bool) -> String {
+/// What a name looks like. Names that a reader could take for each other have the same.
+pub fn likeness(name: &str) -> String {
+    let is_blank = |c: &char| {
+        c.is_whitespace()
+            || matches!(
+                c,
+                '\u{AD}'
+                    | '\u{34F}'
+                    | '\u{61C}'
+                    | '\u{115F}'
+                    | '\u{1160}'
+                    | '\u{17B4}'
+                    | '\u{17B5}'
+                    | '\u{180B}'..='\u{180F}'
+            )
+            || matches!(c, '\u{200B}'..='\u{200F}' | '\u{206A}'..='\u{206F}' | '\u{2800}' | '\u{3164}' | '\u{FE00}'..='\u{FE0F}' | '\u{FFA0}' | '\u{E0000}'..='\u{E0FFF}')
+    };
+    // Before lowering the case too, or a Cyrillic "К" would part from "K". And "I" is both "i" and "l".
+    let lowered = skeleton(name).collect::<String>().to_lowercase();
+    skeleton(&lowered).filter(|c| !is_blank(c)).map(|c| if c == 'i' { 'l' } else { c }).collect()
+}
+
+/// `typed`, tidied, with a number added if it is reserved or `is_taken` says so of its [`likeness`].
+pub fn unique_name(typed: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let mut name = tidy_name(typed);
-    let stem: String = name.chars().take(MAX_NAME - " (16)".len()).collect();
+    let stem: String = name.chars().take(MAX_NAME - " (9999)".len()).collect();
+    let is_reserved = |name: &str| {
+        let letters: String = likeness(name).chars().filter(|c| c.is_alphanumeric()).collect();
+        RESERVED.iter().any(|reserved| likeness(reserved) == letters)
+    };
+    let stem = if is_reserved(&name) { "Player" } else { stem.trim_end() };
     let mut number = 1;
-    while is_taken(&name) {
+    while is_reserved(&name) || is_taken(&likeness(&name)) {
         number += 1;
-        name = format!("{} ({number})", stem.trim_end());
+        name = format!("{stem} ({number})");
     }
     name
+}
+
+/// At most `limit` characters of `text`. A line break would let a member write what looks like someone else's line.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let is_break = |c| matches!(c, '\n'..='\r' | '\u{85}' | '\u{2028}' | '\u{2029}');
+    text.chars().take(limit).map(|c| if is_break(c) { ' ' } else { c }).collect()
 }
 
 #[cfg(test)]
@@ -37,8 +75,22 @@ mod tests {
     fn names_become_one_plain_line() {
         assert_eq!(tidy_name("  Kim \n\t Lee "), "Kim Lee");
         assert_eq!(tidy_name("\u{1b}[2JK\u{202E}im\u{200B}"), "[2JKim");
-        assert_eq!(tidy_name(" \u{200B} "), "Player");
+        assert_eq!(tidy_name(" \u{200B} \u{3164}"), "Player");
         assert_eq!(tidy_name(&"さ".repeat(50)), "さ".repeat(32));
         assert_eq!(tidy_name("👩‍🚀 سارة"), "👩‍🚀 سارة");
+    }
+
+    #[test]
+    fn nobody_passes_for_another_member_or_for_the_system() {
+        let named = |typed| unique_name(typed, |taken| taken == likeness("Kim"));
+        for lookalike in
+            ["kim", "KIM", "Кim", "Kіm", "Klm", "Kirn", "K\u{200D}im", "K i m", "Kim\u{FE0F}"]
+        {
+            assert!(named(lookalike).ends_with(" (2)"), "{lookalike}");
+        }
+        for official in ["Farcouch", "[SYSTEM]", "* Hоst *"] {
+            assert_eq!(named(official), "Player (2)");
+        }
+        assert_eq!(["Kit", "Ghost", "キム"].map(named), ["Kit", "Ghost", "キム"]);
     }
 }

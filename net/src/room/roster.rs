@@ -1,11 +1,10 @@
 //! The state of a room, as its host tells it to every member.
 
 use std::fmt;
-use std::net::SocketAddr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fingerprint, MAX_ADDRESSES, MAX_DELAY, Obstacle, Offer, tidy_name};
+use super::{Fingerprint, MAX_DELAY, Obstacle, Offer, tidy_name};
 
 /// The most members in a room.
 pub const MAX_MEMBERS: u8 = 16;
@@ -53,15 +52,16 @@ pub struct Member {
     pub wants_to_play: bool,
     /// What their session has set up, once it has said.
     pub offer: Option<Offer>,
+    /// The host does not pass on their chat.
+    pub muted: bool,
     pub(crate) key: Fingerprint,
-    pub(crate) addresses: Vec<SocketAddr>,
 }
 
 impl Member {
     /// A member who has just come in, for drawing a room that has no network behind it.
     pub fn new(id: MemberId, name: &str) -> Self {
         let (name, key) = (tidy_name(name), Fingerprint::default());
-        Self { id, name, delay: 0, wants_to_play: false, offer: None, key, addresses: Vec::new() }
+        Self { id, name, delay: 0, wants_to_play: false, offer: None, muted: false, key }
     }
 }
 
@@ -85,9 +85,28 @@ pub struct Roster {
     pub round: Option<Round>,
     /// Strangers can find the room without an invite.
     pub listed: bool,
+    /// It has a password.
+    pub locked: bool,
+    /// Members meet through the hub, and learn no addresses unless they and the host all choose to.
+    pub hidden: bool,
+    /// The host lets no more than this many in.
+    pub seat_limit: u8,
 }
 
 impl Roster {
+    /// A room with no rules and no round. The first of `members` must be its host.
+    pub fn new(kind: Kind, members: Vec<Member>) -> Self {
+        Self {
+            kind,
+            members,
+            round: None,
+            listed: false,
+            locked: false,
+            hidden: false,
+            seat_limit: MAX_MEMBERS,
+        }
+    }
+
     /// The member who opened the room.
     pub fn host(&self) -> &Member {
         &self.members[0]
@@ -127,7 +146,7 @@ impl Roster {
 
     /// How many members the room holds.
     pub fn seats(&self) -> u8 {
-        self.offer().map_or(MAX_MEMBERS, |offer| offer.seats.min(MAX_MEMBERS))
+        self.offer().map_or(MAX_MEMBERS, |offer| offer.seats.min(MAX_MEMBERS)).min(self.seat_limit)
     }
 
     /// The frame delay in use: the highest that anyone asks for, spectators aside.
@@ -168,11 +187,8 @@ impl Roster {
 
     /// Whether this could have come from an honest host to `me`.
     pub(crate) fn is_sound(&self, me: MemberId) -> bool {
-        let member_is_sound = |member: &Member| {
-            member.delay <= MAX_DELAY
-                && member.addresses.len() <= MAX_ADDRESSES
-                && member.name == tidy_name(&member.name)
-        };
+        let member_is_sound =
+            |member: &Member| member.delay <= MAX_DELAY && member.name == tidy_name(&member.name);
         let round_is_sound = |round: &Round| {
             (1..=MAX_MEMBERS.into()).contains(&round.players.len())
                 && round.players.is_sorted_by(|a, b| a < b)

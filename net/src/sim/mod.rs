@@ -75,16 +75,26 @@ struct State {
     conditions: Conditions,
     chance: SmallRng,
     dark_until: Option<Instant>,
-    /// Sender and receiver.
-    blocked: BTreeSet<(SocketAddr, SocketAddr)>,
-    ports: BTreeMap<SocketAddr, Port>,
+    /// Sender and receiver, by their places in `machines`.
+    blocked: BTreeSet<(usize, usize)>,
+    /// The same, for every pair that has had a packet sent.
+    tried: BTreeSet<(usize, usize)>,
+    machines: Vec<Machine>,
+    addresses_given: u32,
 }
 
-#[derive(Default)]
-struct Port {
-    socket: Weak<Socket>,
+struct Machine {
+    ip: Ipv4Addr,
+    sockets: BTreeMap<u16, Weak<Socket>>,
     traffic: Traffic,
     busy_until: Option<Instant>,
+}
+
+impl State {
+    fn next_address(&mut self) -> Ipv4Addr {
+        self.addresses_given += 1;
+        Ipv4Addr::from_bits(Ipv4Addr::new(192, 0, 2, 0).to_bits() + self.addresses_given)
+    }
 }
 
 impl Net {
@@ -96,7 +106,9 @@ impl Net {
             chance,
             dark_until: None,
             blocked: BTreeSet::new(),
-            ports: BTreeMap::new(),
+            tried: BTreeSet::new(),
+            machines: Vec::new(),
+            addresses_given: 0,
         };
         Self(Arc::new(Mutex::new(state)))
     }
@@ -104,10 +116,14 @@ impl Net {
     /// Adds a machine.
     pub fn host(&self) -> Host {
         let mut state = self.0.lock();
-        let first = Ipv4Addr::new(192, 0, 2, 1).to_bits();
-        let address = (Ipv4Addr::from_bits(first + state.ports.len() as u32), 4000).into();
-        state.ports.insert(address, Port::default());
-        Host { net: self.clone(), address }
+        let ip = state.next_address();
+        state.machines.push(Machine {
+            ip,
+            sockets: BTreeMap::new(),
+            traffic: Traffic::default(),
+            busy_until: None,
+        });
+        Host { net: self.clone(), machine: state.machines.len() - 1, port: 4000 }
     }
 
     /// Changes the link for packets sent from now on.
@@ -123,7 +139,7 @@ impl Net {
     /// Drops, or stops dropping, what `from` sends to `to`.
     pub fn set_blocked(&self, from: &Host, to: &Host, blocked: bool) {
         let pairs = &mut self.0.lock().blocked;
-        let pair = (from.address, to.address);
+        let pair = (from.machine, to.machine);
         if blocked {
             pairs.insert(pair)
         } else {
@@ -131,23 +147,40 @@ impl Net {
         };
     }
 
-    fn carry(&self, from: SocketAddr, to: SocketAddr, packet: &[u8]) -> Option<()> {
+    /// Whether `from` has ever addressed a packet to `to`.
+    pub fn has_sent(&self, from: &Host, to: &Host) -> bool {
+        self.0.lock().tried.contains(&(from.machine, to.machine))
+    }
+
+    fn carry(&self, from: &Host, to: SocketAddr, packet: &[u8]) -> Option<()> {
         let now = clock::now();
         let state = &mut *self.0.lock();
         let Conditions { rtt, jitter, loss, bottleneck } = state.conditions;
-        let departure =
-            state.ports.get_mut(&from)?.depart(packet.len() + HEADERS, bottleneck, now)?;
+        let sender = &mut state.machines[from.machine];
+        let (source, departure) = (
+            (sender.ip, from.port).into(),
+            sender.depart(packet.len() + HEADERS, bottleneck, now)?,
+        );
+        let receiver = state.machines.iter().position(|machine| machine.ip == to.ip())?;
+        state.tried.insert((from.machine, receiver));
         let is_dark = state.dark_until.is_some_and(|until| now < until);
-        if is_dark || state.blocked.contains(&(from, to)) || state.chance.random::<f64>() < loss {
+        if is_dark
+            || state.blocked.contains(&(from.machine, receiver))
+            || state.chance.random::<f64>() < loss
+        {
             return None;
         }
         let arrival = departure + rtt / 2 + jitter.mul_f64(state.chance.random());
-        state.ports.get(&to)?.socket.upgrade()?.deliver(from, packet, arrival);
+        state.machines[receiver]
+            .sockets
+            .get(&to.port())?
+            .upgrade()?
+            .deliver(source, packet, arrival);
         Some(())
     }
 }
 
-impl Port {
+impl Machine {
     /// When the packet has passed the bottleneck, unless it is dropped there.
     fn depart(
         &mut self,
@@ -171,30 +204,41 @@ impl Port {
 #[derive(Clone)]
 pub struct Host {
     net: Net,
-    address: SocketAddr,
+    machine: usize,
+    port: u16,
 }
 
 impl Host {
     /// What it has sent so far.
     pub fn traffic(&self) -> Traffic {
-        self.net
-            .0
-            .lock()
-            .ports
-            .get(&self.address)
-            .map_or_else(Traffic::default, |port| port.traffic)
+        self.net.0.lock().machines[self.machine].traffic
     }
 
-    /// Opens its one socket, in place of any earlier one.
+    /// Gives it another address, as when a laptop changes networks.
+    pub fn move_house(&self) {
+        let mut state = self.net.0.lock();
+        state.machines[self.machine].ip = state.next_address();
+    }
+
+    /// The same machine, for a second socket.
+    pub(crate) fn next_port(&self) -> Self {
+        Self { port: self.port + 1, ..self.clone() }
+    }
+
+    /// Opens its socket, in place of any earlier one.
     pub(crate) fn bind(&self) -> Arc<dyn quinn::AsyncUdpSocket> {
         let socket = Arc::new(Socket::new(self.clone()));
-        self.net.0.lock().ports.entry(self.address).or_default().socket = Arc::downgrade(&socket);
+        self.net.0.lock().machines[self.machine].sockets.insert(self.port, Arc::downgrade(&socket));
         socket
+    }
+
+    fn address(&self) -> SocketAddr {
+        (self.net.0.lock().machines[self.machine].ip, self.port).into()
     }
 }
 
 impl fmt::Debug for Host {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Host").field(&self.address).finish()
+        f.debug_tuple("Host").field(&self.address()).finish()
     }
 }

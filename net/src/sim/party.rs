@@ -3,7 +3,7 @@
 use tokio::sync::oneshot;
 
 use super::{Host, Net};
-use crate::client::{Config, Profile};
+use crate::client::{Audience, Config, Profile};
 use crate::room::StartRule;
 use crate::{
     Client, Command, Identity, Kind, Link, Network, Offer, Session, SessionError, session,
@@ -39,7 +39,7 @@ impl Seat {
 
     /// This machine's player, by this name.
     pub fn profile(&self, name: &str) -> Profile {
-        Profile { name: name.into(), delay: 0, network: Network::Sim(self.host.clone()) }
+        Profile::new(name, Network::Sim(self.host.clone()))
     }
 }
 
@@ -70,10 +70,20 @@ impl Party {
             seat.client.send(
                 match seats.first().and_then(|host| host.client.view().room()?.invite.clone()) {
                     Some(invite) => Command::Join { invite, profile },
-                    None => Command::Host { kind, rule, profile: Profile { delay, ..profile } },
+                    None => Command::Host {
+                        kind,
+                        rule,
+                        audience: Audience::Invited,
+                        profile: Profile { delay, ..profile },
+                    },
                 },
             );
-            seat.client.wait_for(|view| view.room().is_some() || !view.problems.is_empty()).await;
+            seat.client
+                .wait_for(|view| {
+                    view.room().is_some_and(|room| !room.is_host() || room.invite.is_some())
+                        || !view.problems.is_empty()
+                })
+                .await;
             seat.client.send(Command::Ready(true));
             seats.push(seat);
         }

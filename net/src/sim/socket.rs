@@ -65,7 +65,7 @@ impl AsyncUdpSocket for Socket {
 
     fn try_send(&self, transmit: &Transmit) -> io::Result<()> {
         if transmit.contents.len() <= MTU {
-            self.host.net.carry(self.host.address, transmit.destination, transmit.contents);
+            self.host.net.carry(&self.host, transmit.destination, transmit.contents);
         }
         Ok(())
     }
@@ -92,11 +92,7 @@ impl AsyncUdpSocket for Socket {
     }
 
     fn local_addr(&self) -> io::Result<SocketAddr> {
-        Ok(self.host.address)
-    }
-
-    fn may_fragment(&self) -> bool {
-        false
+        Ok(self.host.address())
     }
 }
 

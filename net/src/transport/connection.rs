@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use tokio::task::AbortHandle;
 
 use super::congestion::Floor;
-use super::{Farewell, Greeted, Hangup};
+use super::{Channel, Farewell, Greeted, Hangup};
 use crate::{MemberId, wire};
 
 /// Frames past this are dropped, and their sender's own count recovers them.
@@ -49,9 +49,9 @@ pub struct Connection {
 impl Connection {
     /// Starts handing what comes from `member` to `arrivals`.
     pub fn open(greeted: Greeted, member: MemberId, arrivals: mpsc::Sender<Arrival>) -> Self {
-        let (quic, floor) = (greeted.quic.clone(), greeted.floor.clone());
+        let (quic, floor) = (greeted.channel.quic.clone(), greeted.floor);
         let (frames, queued) = mpsc::channel(MAX_QUEUED_FRAMES);
-        let pump = tokio::spawn(pump(greeted, member, queued, arrivals)).abort_handle();
+        let pump = tokio::spawn(pump(greeted.channel, member, queued, arrivals)).abort_handle();
         Self { quic, floor, frames, pump }
     }
 
@@ -97,12 +97,12 @@ fn seal(envelope: Envelope, contents: &[u8]) -> Bytes {
 }
 
 async fn pump(
-    greeted: Greeted,
+    channel: Channel,
     over: MemberId,
     mut queued: mpsc::Receiver<Bytes>,
     arrivals: mpsc::Sender<Arrival>,
 ) {
-    let Greeted { quic, mut reader, mut writer, .. } = greeted;
+    let Channel { quic, mut reader, mut writer, .. } = channel;
     let hand_over = async |sealed: Bytes, parcel: fn(Bytes) -> Parcel| {
         let (envelope, contents) = wire::split(&sealed)?;
         let parcel = parcel(sealed.slice_ref(contents));
@@ -129,7 +129,7 @@ async fn pump(
         () = read_frames => {}
         () = write_frames => {}
     }
-    let why = quic.close_reason().map_or(Hangup::Broken, Hangup::from);
+    let why = Hangup::of(&quic);
     Farewell::Unexpected.close(&quic);
     arrivals.send(Arrival::Closed { over, id: quic.stable_id(), why }).await.ok();
 }

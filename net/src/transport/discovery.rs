@@ -8,7 +8,8 @@ use mdns_sd::{IfKind, Receiver, ResolvedService, ServiceDaemon, ServiceEvent, Se
 use serde::{Deserialize, Serialize};
 
 use super::Network;
-use crate::room::{Fingerprint, MAX_ADDRESSES, tidy_name};
+use crate::reach::Whereabouts;
+use crate::room::{Fingerprint, tidy_name};
 use crate::{Invite, Kind, Roster, wire};
 
 const SERVICE: &str = "_farcouch._udp.local.";
@@ -150,8 +151,7 @@ fn read(service: &ResolvedService) -> Option<NearbyRoom> {
     let mut addresses: Vec<_> =
         service.addresses.iter().map(|ip| SocketAddr::new(ip.to_ip_addr(), service.port)).collect();
     addresses.sort();
-    addresses.truncate(MAX_ADDRESSES);
-    let knock = Invite { host: key, secret: None, addresses };
+    let knock = Invite::knock(key, Whereabouts::at(addresses), None);
     Some(NearbyRoom {
         host: tidy_name(text("host")?),
         game: tidy_name(text("game")?),

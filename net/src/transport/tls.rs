@@ -32,8 +32,8 @@ pub fn answering(identity: &Identity) -> Arc<QuicServerConfig> {
     Arc::new(config.try_into().expect(RING_SUITS_QUIC))
 }
 
-/// Proves `identity`, but only to the holder of `expected`.
-pub fn calling(identity: &Identity, expected: Fingerprint) -> Arc<QuicClientConfig> {
+/// Proves `identity`, but only to the holder of `expected` if that is given.
+pub fn calling(identity: &Identity, expected: Option<Fingerprint>) -> Arc<QuicClientConfig> {
     let mut config = rustls::ClientConfig::builder_with_provider(provider().into())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .expect(RING_SUITS_QUIC)
@@ -100,7 +100,7 @@ macro_rules! verify_raw_key_signatures {
 }
 
 #[derive(Debug)]
-struct PinnedKey(Fingerprint);
+struct PinnedKey(Option<Fingerprint>);
 
 impl ServerCertVerifier for PinnedKey {
     fn verify_server_cert(
@@ -111,7 +111,7 @@ impl ServerCertVerifier for PinnedKey {
         _: &[u8],
         _: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
-        if fingerprint(key) == self.0 {
+        if self.0.is_none_or(|expected| expected == fingerprint(key)) {
             Ok(ServerCertVerified::assertion())
         } else {
             Err(CertificateError::ApplicationVerificationFailure.into())

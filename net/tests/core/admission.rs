@@ -1,5 +1,6 @@
 //! Nobody gets in without the invite.
 
+use farcouch_net::reach::Route;
 use farcouch_net::room::{MAX_MEMBERS, StartRule};
 use farcouch_net::sim::{Conditions, Net, Party, Seat, link_taker};
 use farcouch_net::{Command, Kind, Network, Offer, clock};
@@ -16,7 +17,7 @@ async fn sixteen_fit_and_all_meet_but_the_seventeenth_is_told_that_it_is_full() 
     let (party, _links) = Party::of_links(&net, MAX_MEMBERS.into()).await;
     for seat in &party.seats {
         room_where(&seat.client, |room| {
-            room.peers.values().filter(|peer| peer.direct).count() == 15
+            room.peers.values().filter(|peer| peer.route == Route::Direct).count() == 15
         })
         .await;
     }
@@ -38,23 +39,17 @@ async fn the_hosts_game_sets_the_number_of_seats() {
 #[tokio::test(start_paused = true)]
 async fn an_invite_dies_with_its_room() {
     let net = net();
-    let host = net.host();
-    let config = farcouch_net::client::Config::new(
-        farcouch_net::Identity::generate(),
-        Box::new(|_| link_taker().0),
-    );
-    let (client, task) = farcouch_net::Client::new(config);
-    tokio::spawn(task);
-    let kim = Seat { client, host };
+    let kim = crate::moderation::regular(&net);
     let open = Command::Host {
         kind: Kind::Psp,
         rule: StartRule::EveryoneReady,
+        audience: Default::default(),
         profile: kim.profile("Kim"),
     };
     kim.client.send(open.clone());
     let old = room_where(&kim.client, |_| true).await.invite;
     kim.client.send(open);
-    room_where(&kim.client, |room| room.invite != old).await;
+    room_where(&kim.client, |room| room.invite.is_some() && room.invite != old).await;
 
     let (sam, _) = call(&net, "Sam", &old.unwrap());
     let (reason, failed) = closing(&sam.client).await;
@@ -63,7 +58,7 @@ async fn an_invite_dies_with_its_room() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn another_key_at_the_hosts_address_is_found_out() {
+async fn another_machine_at_the_hosts_address_is_not_taken_for_it() {
     let net = net();
     let (kim, _, invite) = host(&net, "Kim").await;
     kim.client.send(Command::Leave);
@@ -74,12 +69,14 @@ async fn another_key_at_the_hosts_address_is_found_out() {
     impostor.client.send(Command::Host {
         kind: Kind::Psp,
         rule: StartRule::EveryoneReady,
+        audience: Default::default(),
         profile,
     });
     pass(10).await;
 
     let (sam, _) = call(&net, "Sam", &invite);
-    assert!(closing(&sam.client).await.0.starts_with("Someone other than the host answered"));
+    assert!(closing(&sam.client).await.0.contains("does not answer"));
+    assert_eq!(impostor.client.view().room().unwrap().roster.members.len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -93,6 +90,6 @@ async fn a_host_who_does_not_answer_gets_a_verdict_and_cancel_works_at_once() {
     hasty.client.send(Command::Leave);
     assert!(!closing(&hasty.client).await.1);
     assert_eq!(clock::now() - start, ms(1000));
-    assert!(closing(&patient.client).await.0.starts_with("The host did not answer"));
+    assert!(closing(&patient.client).await.0.contains("does not answer"));
     assert!(clock::now() - start < ms(15_000));
 }

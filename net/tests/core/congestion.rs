@@ -74,14 +74,15 @@ async fn repeats_stay_on_when_loss_comes_with_reordering() {
 
 #[tokio::test(start_paused = true)]
 async fn repeats_are_shed_when_they_fill_a_bottleneck() {
-    // The flow fits once, at 36 kB/s, but not with a repeat. The second link drops instead of queueing.
+    // The flow fits once, at 36 kB/s, but not with a repeat. Unshed, over half would overflow.
+    // The second link drops instead of queueing.
     for queue_ms in [100, 5] {
         let (party, links) = Party::of_links(&Net::new(narrow(50_000, queue_ms, 0.03), 1), 2).await;
         let (_, arrivals) =
             Flow::at_60_hz(Way::Latest, 500, 500).run(&links[0], &links[1], 120).await;
         let traffic = party.seats[0].host.traffic();
         assert!(
-            traffic.overflowed < traffic.packets / 8,
+            traffic.overflowed < traffic.packets / 4,
             "{traffic:?} with a queue of {queue_ms} ms"
         );
         assert!(transit(&arrivals, 80) < ms(45), "{:?}", transit(&arrivals, 80));

@@ -6,6 +6,8 @@ mod admission;
 mod congestion;
 mod flow;
 mod game_mode;
+mod hub;
+mod moderation;
 mod nearby;
 mod outages;
 mod rooms;
@@ -58,8 +60,13 @@ async fn host(net: &Net, name: &str) -> (Seat, Link, Invite) {
     let (session, link) = link_taker();
     let seat = Seat::new(net, session);
     let profile = seat.profile(name);
-    seat.client.send(Command::Host { kind: Kind::Psp, rule: StartRule::EveryoneReady, profile });
-    let invite = room_where(&seat.client, |_| true).await.invite.unwrap();
+    seat.client.send(Command::Host {
+        kind: Kind::Psp,
+        rule: StartRule::EveryoneReady,
+        audience: Default::default(),
+        profile,
+    });
+    let invite = room_where(&seat.client, |room| room.invite.is_some()).await.invite.unwrap();
     (seat, link.await.unwrap(), invite)
 }
 

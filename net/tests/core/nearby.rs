@@ -11,7 +11,7 @@ fn player(name: &str) -> (Client, Profile) {
     let (client, task) =
         Client::new(Config::new(Identity::generate(), Box::new(|_| link_taker().0)));
     tokio::spawn(task);
-    (client, Profile { name: name.into(), delay: 0, network: Network::LOOPBACK })
+    (client, Profile::new(name, Network::LOOPBACK))
 }
 
 #[tokio::test]
@@ -21,7 +21,12 @@ async fn a_listed_room_is_found_and_entered_only_on_the_hosts_word() {
     assert!(interfaces.iter().all(if_addrs::Interface::is_loopback), "run this through .ci/run");
     let name = "キム";
     let (kim, profile) = player(name);
-    kim.send(Command::Host { kind: Kind::GameBoy, rule: StartRule::EveryoneReady, profile });
+    kim.send(Command::Host {
+        kind: Kind::GameBoy,
+        rule: StartRule::EveryoneReady,
+        audience: Default::default(),
+        profile,
+    });
     kim.send(Command::SetListed(true));
     let (sam, profile) = player("Sam");
     sam.send(Command::LookNearby(Some(Network::LOOPBACK)));

@@ -4,7 +4,7 @@ use farcouch_net::client::Happening;
 use farcouch_net::sim::{Conditions, Net, Party};
 use farcouch_net::{Command, Event, MemberId, Way, clock};
 
-use crate::flow::{Flow, indices};
+use crate::flow::{Flow, indices, transit};
 use crate::{closing, happenings, ms, pass, problems, room_where, until};
 
 #[tokio::test(start_paused = true)]
@@ -73,4 +73,33 @@ async fn an_endless_outage_frees_the_seat_and_tells_both_sides() {
     room_where(host, |room| room.roster.members.len() == 1).await;
     assert!(happenings(host).contains(&Happening::RoundEnded("p1 lost the connection.".into())));
     assert_eq!(problems(host), [""; 0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_40_second_outage_the_room_is_whole_within_two_seconds() {
+    let net = Net::new(Conditions::new(100, 0.02), 1);
+    let (party, _links) = Party::of_links(&net, 4).await;
+    pass(3000).await;
+    net.black_out(ms(40_000));
+    pass(42_000).await;
+    for seat in &party.seats {
+        let room = room_where(&seat.client, |_| true).await;
+        assert_eq!(room.peers.values().filter(|peer| !peer.silent).count(), 3);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn whoever_changes_address_keeps_their_seat_and_loses_nothing() {
+    for mover in 0..3 {
+        let (party, links) = Party::of_links(&Net::new(Conditions::new(100, 0.02), 1), 3).await;
+        let moving = async {
+            pass(2000).await;
+            party.seats[mover].host.move_house();
+        };
+        let flow = Flow::at_60_hz(Way::Urgent, 8, 8);
+        let ((count, arrivals), ()) =
+            tokio::join!(flow.run(&links[mover], &links[(mover + 1) % 3], 8), moving);
+        assert_eq!(indices(&arrivals), Vec::from_iter(0..count), "when member {mover} moves");
+        assert!(transit(&arrivals, 100) < ms(3000), "{:?}", transit(&arrivals, 100));
+    }
 }

@@ -20,12 +20,12 @@ fn chat(seat: &Seat) -> Vec<(String, String)> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_guest_is_in_after_two_round_trips_and_the_highest_delay_is_used() {
+async fn a_guest_is_in_after_three_round_trips_and_the_highest_delay_is_used() {
     let net = net();
     let (kim, _, invite) = host(&net, "Kim").await;
     let start = clock::now();
     let (sam, _) = join(&net, "Sam", &invite).await;
-    assert!(clock::now() - start <= ms(210), "{:?}", clock::now() - start);
+    assert!(clock::now() - start <= ms(310), "{:?}", clock::now() - start);
 
     sam.client.send(Command::SetDelay(5));
     for seat in [&kim, &sam] {

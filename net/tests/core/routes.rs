@@ -1,5 +1,6 @@
 //! Guests talk directly, and through the host when they cannot.
 
+use farcouch_net::reach::Route;
 use farcouch_net::sim::{Conditions, Net, Party};
 use farcouch_net::{MemberId, Way};
 
@@ -10,7 +11,7 @@ use crate::{ms, pass, room_where};
 async fn guests_talk_directly() {
     let (party, links) = Party::of_links(&Net::new(Conditions::new(100, 0.0), 1), 3).await;
     room_where(&party.seats[1].client, |room| {
-        room.peers.get(&MemberId(2)).is_some_and(|peer| peer.direct)
+        room.peers.get(&MemberId(2)).is_some_and(|peer| peer.route == Route::Direct)
     })
     .await;
     let (_, arrivals) = Flow::at_60_hz(Way::Once, 100, 100).run(&links[1], &links[2], 1).await;
@@ -31,11 +32,11 @@ async fn guests_who_never_meet_go_through_the_host() {
         assert_eq!((arrivals.len(), transit(&arrivals, 50)), (count, ms(100)), "{way:?}");
     }
     let room = room_where(&first.client, |_| true).await;
-    assert!(!room.peers[&receiver.me()].direct);
+    assert_eq!(room.peers[&receiver.me()].route, Route::Host);
     assert_eq!(room.peers[&receiver.me()].quality.unwrap().rtt, ms(200));
 
     net.set_blocked(&second.host, &first.host, false);
-    room_where(&first.client, |room| room.peers[&receiver.me()].direct).await;
+    room_where(&first.client, |room| room.peers[&receiver.me()].route == Route::Direct).await;
 }
 
 #[tokio::test(start_paused = true)]
@@ -47,7 +48,10 @@ async fn nothing_is_lost_when_the_direct_route_fails_one_way_and_returns() {
         let meddle = async {
             for blocked in [true, false] {
                 pass(5000).await;
-                assert_eq!(one.client.view().room().unwrap().peers[&MemberId(2)].direct, blocked);
+                assert_eq!(
+                    one.client.view().room().unwrap().peers[&MemberId(2)].route == Route::Direct,
+                    blocked
+                );
                 net.set_blocked(&one.host, &other.host, blocked);
             }
         };
@@ -55,6 +59,6 @@ async fn nothing_is_lost_when_the_direct_route_fails_one_way_and_returns() {
         let ((count, arrivals), ()) = tokio::join!(flow.run(&links[1], &links[2], 14), meddle);
         assert_eq!(indices(&arrivals), Vec::from_iter(0..count), "{way:?}");
         assert!(transit(&arrivals, 100) < ms(2000), "{way:?}");
-        assert!(one.client.view().room().unwrap().peers[&MemberId(2)].direct);
+        assert!(one.client.view().room().unwrap().peers[&MemberId(2)].route == Route::Direct);
     }
 }
