@@ -41,7 +41,7 @@ impl FileField {
                 let typed = field
                     .lost_focus()
                     .then(|| PathBuf::from(self.text.trim().trim_matches(['"', '\''])));
-                if !field.has_focus() {
+                if !field.has_focus() && typed.is_none() {
                     self.text = current.map(|path| path.display().to_string()).unwrap_or_default();
                 }
                 typed.filter(|path| !path.as_os_str().is_empty())

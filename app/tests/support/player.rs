@@ -4,7 +4,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -19,7 +19,7 @@ pub struct Player {
     pub process: Child,
     /// Every event read so far.
     pub events: Vec<Value>,
-    pub data_dir: TempDir,
+    pub data_dir: Arc<TempDir>,
     lines: mpsc::Receiver<String>,
 }
 
@@ -31,7 +31,12 @@ impl Player {
 
     /// Runs a command that ends in `farcouch-cli` and its arguments.
     pub fn run(command: &mut Command) -> Self {
-        let data_dir = TempDir::new().unwrap();
+        Self::run_in(&Arc::new(TempDir::new().unwrap()), command)
+    }
+
+    /// The same with another player's folder, and so with their key.
+    pub fn run_in(data_dir: &Arc<TempDir>, command: &mut Command) -> Self {
+        let data_dir = data_dir.clone();
         command.arg("--json").arg("--data-dir").arg(data_dir.path());
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(process.stdout.take().unwrap());
