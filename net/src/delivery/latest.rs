@@ -19,7 +19,7 @@ const HISTORY: u64 = 64;
 /// How many values late one may come and still find its base.
 const REORDERING: u64 = 8;
 
-/// The most packets spent on one value's repeats. A larger value is better mended by its successor.
+/// The most packets spent on one value's repeats. A larger value gets a spare piece instead.
 const MAX_REPEATED_PIECES: usize = 4;
 
 const RESEND_GAP: Duration = Duration::from_millis(100);
@@ -82,6 +82,9 @@ impl Sender {
             self.sent.push_back((self.number, value));
             self.sent.retain(|(number, _)| number + HISTORY > self.number);
             let affordable = MAX_REPEATED_PIECES / self.pieces.len();
+            if allowance.repeats > affordable {
+                self.pieces.extend(pieces::spare(&self.pieces));
+            }
             self.repeats = Repeats::new(now, allowance.repeats.min(affordable));
             self.not_before = Some(now + allowance.gap);
             self.resend_at = Some(now + allowance.patience.max(allowance.gap * 2));

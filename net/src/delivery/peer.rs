@@ -92,7 +92,11 @@ impl Peer {
             Way::Latest => self.latest.0.publish(bytes, self.path.round_trip.our_clock(now)),
             Way::Once if self.once.0.len() >= MAX_WAITING_PIECES => return Err(SendError::Backlog),
             Way::Once => {
-                self.once.0.extend(pieces::cut(self.next_once, bytes).into_iter().map(Frame::Once));
+                let mut pieces = pieces::cut(self.next_once, bytes);
+                if self.path.repeats(0, now) > 0 {
+                    pieces.extend(pieces::spare(&pieces));
+                }
+                self.once.0.extend(pieces.into_iter().map(Frame::Once));
                 self.next_once += 1;
             }
         }
