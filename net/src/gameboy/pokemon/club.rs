@@ -24,6 +24,10 @@ const PATIENCE: u8 = 40;
 /// An answer is given only this often in a row. Left in the game's buffer, it would answer the next sync too.
 const ANSWERS: u8 = 4;
 
+/// The longest that a Gen 2 battle's animations are taken to last: those that open it, and those of a turn.
+const OPENING: Duration = Duration::from_secs(24);
+const TURN: Duration = Duration::from_secs(45);
+
 /// What the console's next sync will mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
@@ -61,6 +65,7 @@ pub struct Club<'a> {
     pub their_seat: Option<Hand>,
     pub table: Option<Table>,
     pub sittings: u32,
+    pub exchange_ended: Instant,
     /// Whether the console drives the clock. It is fixed once the console has been told.
     leads: Option<bool>,
     place: Place,
@@ -69,6 +74,7 @@ pub struct Club<'a> {
     held: bool,
     listener: Listener,
     last_heard: Instant,
+    stage_began: Instant,
 }
 
 /// Serves a console for as long as the session lasts. It outlives partners, as the console does.
@@ -84,12 +90,14 @@ pub async fn run(station: &mut Station, generation: Generation) -> Infallible {
         their_seat: None,
         table: None,
         sittings: 0,
+        exchange_ended: clock::now(),
         leads: None,
         place: Place::Elsewhere,
         asking: None,
         held: false,
         listener: Listener::default(),
         last_heard: clock::now(),
+        stage_began: clock::now(),
     };
     club.enter(Stage::Outside);
     loop {
@@ -99,8 +107,10 @@ pub async fn run(station: &mut Station, generation: Generation) -> Infallible {
 
 impl Club<'_> {
     async fn listen(&mut self) {
-        let Some(leads) = self.choose_role() else {
+        let Some(leads) = self.choose_role().filter(|&leads| leads || !self.may_be_animating())
+        else {
             self.station.rest().await;
+            self.last_heard = clock::now();
             return self.read_news();
         };
         self.held = false;
@@ -138,6 +148,24 @@ impl Club<'_> {
         self.leads
     }
 
+    /// During a Gen 2 battle animation the game can lose a transfer's interrupt, and then never listens again.
+    /// So, as on a real cable, it is clocked only once the master has made its choice.
+    fn may_be_animating(&self) -> bool {
+        let now = clock::now();
+        // The master can be through the blocks, and so through the opening, seconds earlier.
+        let opening = now < self.exchange_ended + OPENING;
+        let master_is_busy = self
+            .table
+            .as_ref()
+            .is_some_and(|table| table.theirs.choices.is_empty() && !table.theirs.closed);
+        self.format == Format { generation: Generation::Two, room: Room::Colosseum }
+            && match self.stage {
+                Stage::Battle => opening || (master_is_busy && now < self.stage_began + TURN),
+                Stage::Refusing => opening,
+                _ => false,
+            }
+    }
+
     fn handshake(&self) -> u8 {
         if self.leads() { FOLLOW } else { LEAD }
     }
@@ -154,7 +182,7 @@ impl Club<'_> {
         if stage == Stage::Desk {
             self.station.report.solve("spoiled");
         }
-        self.stage = stage;
+        (self.stage, self.stage_began) = (stage, clock::now());
         self.asking = None;
         self.announce_place();
         let (phase, advice) = match (stage, self.format.room) {
@@ -324,7 +352,9 @@ impl Club<'_> {
             let Some(reply) = self.poll(if polls < ANSWERS { answer } else { 0x00 }).await else {
                 continue;
             };
-            polls = (polls + 1) % PATIENCE;
+            // A game that still asks after all this time has missed the answer.
+            polls =
+                if polls >= PATIENCE && reply == saying { 0 } else { (polls + 1).min(PATIENCE) };
             let moved_on = self
                 .listener
                 .hear(reply, self.leads())

@@ -6,6 +6,7 @@ use super::feed::{self, Feed};
 use super::format::{COUNT, FILLER, PREAMBLE, Room, SLOTS};
 use super::table::{Message, Seat, Table};
 use super::verdict::{Flaw, Verdict};
+use crate::clock;
 use crate::gameboy::status::Phase;
 
 impl Club<'_> {
@@ -74,6 +75,7 @@ impl Club<'_> {
         self.table = Some(table);
 
         let outcome = Exchange::new(self, &mut feed).run().await;
+        self.exchange_ended = clock::now();
         if self.stage == Stage::Outside {
             return;
         }

@@ -36,6 +36,8 @@ pub struct Registers {
     pub driving: bool,
     /// What the cable reads while it has slipped out of the console.
     pub unplugged: Option<u8>,
+    /// A Gen 2 battle animation is playing. A transfer then can kill the port, and here it always does.
+    pub animating: bool,
 }
 
 /// A game's view of its console.
@@ -103,6 +105,9 @@ impl Console {
     /// One transfer. The reply lags: it is what was loaded after the transfer before.
     pub fn transfer(&mut self, byte: u8) -> u8 {
         let mut port = self.port.get();
+        if port.animating {
+            port.unplugged = Some(0x00);
+        }
         if let Some(blank) = port.unplugged {
             return blank;
         }

@@ -252,7 +252,11 @@ impl Game {
         let dice = self.diary.get().passes.last().unwrap().dice.clone();
         let mut fought = false;
         for (turn, mine) in self.plan.moves.clone().into_iter().enumerate() {
-            self.port.frames(120 + self.plan.hesitation).await;
+            self.port.frames(30).await;
+            self.port.get().animating = self.plan.party.gen_two;
+            self.port.frames(60).await;
+            self.port.get().animating = false;
+            self.port.frames(30 + self.plan.hesitation).await;
             let other = self.sync(mine).await;
             if other == 0xF {
                 break;
