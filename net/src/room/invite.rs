@@ -39,6 +39,11 @@ impl Invite {
         Self { whereabouts: Whereabouts::at(vec![address]), hub: None, sole_route: true, ..self }
     }
 
+    /// The same invite, for a guest who reaches its hub at `place`.
+    pub fn with_hub_at(self, place: &HubAddress) -> Self {
+        Self { hub: self.hub.map(|(hub, number)| (hub.at(place), number)), ..self }
+    }
+
     /// An invite that only asks to come in.
     pub(crate) fn knock(
         host: Fingerprint,
