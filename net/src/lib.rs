@@ -7,6 +7,8 @@
 
 pub mod client;
 pub mod clock;
+#[cfg(test)]
+mod damage;
 mod delivery;
 pub mod demo;
 pub mod game_mode;

@@ -12,6 +12,10 @@ use crate::Outcome;
 const RELAYED: u8 = 0x21;
 const PAYLOAD: usize = 100;
 
+/// How many packets are timed a second, and when one is taken for lost.
+const TIMINGS: u32 = 500;
+const GIVEN_UP: Duration = Duration::from_millis(100);
+
 /// Stands between one client and the hub, to learn the header of its relayed packets and borrow its address.
 pub struct Tap {
     /// What the client takes for the hub.
@@ -82,20 +86,6 @@ impl Station {
         .sum()
     }
 
-    /// The time for one packet to reach `other`, unless it is lost.
-    pub fn time_to(&self, other: &Self) -> Option<Duration> {
-        other.drain();
-        let start = Instant::now();
-        self.send();
-        while other.drain() == 0 {
-            if start.elapsed() > Duration::from_millis(50) {
-                return None;
-            }
-            std::thread::yield_now();
-        }
-        Some(start.elapsed())
-    }
-
     /// Two sockets with no hub between them.
     pub fn direct_pair() -> Outcome<[Self; 2]> {
         let sockets = [
@@ -152,21 +142,32 @@ pub fn apply(
     span: Duration,
 ) -> Stretch {
     let (mut stretch, start, floods_before) = (Stretch::default(), Instant::now(), strangers.sent);
-    for station in stations {
+    for station in stations.iter().chain(probe) {
         station.drain();
     }
-    while start.elapsed() < span {
+    let mut timed_at = None::<Instant>;
+    // It spins, so that the load is even and the timing exact.
+    for turn in (0..).take_while(|_| start.elapsed() < span) {
         let due = |rate: u32| (start.elapsed().as_secs_f64() * f64::from(rate)) as u64;
-        for _ in stretch.sent..due(rate).min(stretch.sent + 200) {
+        for _ in (stretch.sent..due(rate)).take(2) {
             stations[stretch.sent as usize % stations.len()].send();
             stretch.sent += 1;
         }
-        for _ in ((strangers.sent - floods_before) as u64..due(flood)).take(100) {
+        if ((strangers.sent - floods_before) as u64) < due(flood) {
             strangers.send();
         }
-        stretch.times.push(probe[0].time_to(&probe[1]).unwrap_or(Duration::MAX));
-        stretch.arrived += stations.iter().map(Station::drain).sum::<u64>();
-        std::thread::sleep(Duration::from_micros(300));
+        stretch.arrived += stations[turn % stations.len()].drain();
+        match timed_at {
+            Some(at) if probe[1].drain() > 0 || at.elapsed() > GIVEN_UP => {
+                stretch.times.push(at.elapsed());
+                timed_at = None;
+            }
+            None if (stretch.times.len() as u64) < due(TIMINGS) => {
+                timed_at = Some(Instant::now());
+                probe[0].send();
+            }
+            _ => {}
+        }
     }
     std::thread::sleep(Duration::from_millis(100));
     stretch.arrived += stations.iter().map(Station::drain).sum::<u64>();

@@ -90,15 +90,13 @@ async fn measure(hub: &Hub) -> Outcome<()> {
     let mut strangers = Strangers::new(place, openings().await?)?;
     let start = Instant::now();
     let mut users = Vec::new();
-    for number in 0..USERS {
-        let user = visitor(&hub.address, number);
-        user.wait_for(|view| view.hub.as_ref().is_some_and(|hub| hub.name.is_some())).await;
-        users.push(user);
+    for batch in 0..USERS / 50 {
+        users.extend((0..50).map(|number| visitor(&hub.address, batch * 50 + number)));
+        for user in &users {
+            user.wait_for(|view| view.hub.as_ref().is_some_and(|hub| hub.name.is_some())).await;
+        }
     }
-    println!(
-        "{USERS} users entered the lobby, one after another, in {:.1} s.",
-        start.elapsed().as_secs_f64()
-    );
+    println!("{} users entered the lobby in {:.1} s.", users.len(), start.elapsed().as_secs_f64());
 
     let (mut stations, mut players) = (Vec::new(), Vec::new());
     for pair in 0..=PAIRS {
@@ -112,31 +110,25 @@ async fn measure(hub: &Hub) -> Outcome<()> {
     println!(
         "| Load | Relayed a second | Lost | One packet, median | 99th percentile | Hub's CPU |\n|---|---|---|---|---|---|"
     );
-    let (mut stations, mut probes) = (stations, [direct.into(), probe]);
+    let probes = [&direct[..], &probe];
     for (name, probe, rates) in [
         ("No hub, for comparison".into(), 0, (0, 0)),
         (format!("{USERS} users"), 1, (0, 0)),
         (format!("and {PACKETS} packets a second"), 1, (PACKETS, 0)),
         (format!("and {HANDSHAKES} strangers' handshakes a second"), 1, (PACKETS, HANDSHAKES)),
     ] {
+        tokio::time::sleep(Duration::from_secs(3)).await;
         let cpu = hub.cpu_seconds()?;
-        let work = move || {
-            (
-                load::apply(&stations, &probes[probe], rates, &mut strangers, SPAN),
-                stations,
-                probes,
-                strangers,
-            )
-        };
-        let stretch;
-        (stretch, stations, probes, strangers) = tokio::task::spawn_blocking(work).await?;
-        let Stretch { sent, arrived, times } = stretch;
+        // The clients share our core, so they wait meanwhile.
+        let Stretch { sent, arrived, times } =
+            load::apply(&stations, probes[probe], rates, &mut strangers, SPAN);
         let [median, tail] =
             [50, 99].map(|percent| times[times.len() * percent / 100].as_secs_f64() * 1e3);
         let (rate, lost) = (arrived / SPAN.as_secs(), sent.saturating_sub(arrived));
         let cpu = (hub.cpu_seconds()? - cpu) / SPAN.as_secs_f64() * 100.0;
         println!("| {name} | {rate} | {lost} | {median:.3} ms | {tail:.3} ms | {cpu:.0}% |");
     }
+    tokio::time::sleep(Duration::from_secs(6)).await;
     let present = users
         .iter()
         .filter(|user| {

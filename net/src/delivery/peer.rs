@@ -269,3 +269,66 @@ impl Peer {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+    use crate::damage::damaged;
+    use crate::{clock, wire};
+
+    #[test]
+    fn a_peer_who_sends_nonsense_gets_nothing_past_the_limits() {
+        const WAYS: [Way; 5] = [Way::Stream, Way::Urgent, Way::Routine, Way::Latest, Way::Once];
+        let mut delivered = 0;
+        for seed in 0..300 {
+            let (chance, mut now) = (&mut SmallRng::seed_from_u64(seed), clock::now());
+            let mut peers = [(); 2].map(|()| Peer::new(now, now));
+            for _ in 0..200 {
+                now += Duration::from_millis(chance.random_range(0..40));
+                peers.swap(0, 1);
+                let [sender, receiver] = &mut peers;
+                let size = *[0, 3, 900, 3000].choose(chance).unwrap();
+                sender
+                    .send(*WAYS.choose(chance).unwrap(), vec![chance.random(); size].into(), now)
+                    .ok();
+                let mut spoil = |bytes: Vec<u8>| {
+                    if chance.random_ratio(1, 4) { damaged(&bytes, chance) } else { bytes }
+                };
+                for datagram in sender.poll_datagrams(now) {
+                    assert!(datagram.len() <= packet::MAX_PACKET, "seed {seed}");
+                    receiver.handle_datagram(&spoil(datagram), now);
+                }
+                while let Some(chunk) = sender.poll_chunk(now) {
+                    wire::decode(&spoil(wire::encode(&chunk)))
+                        .into_iter()
+                        .for_each(|chunk| receiver.handle_chunk(chunk, now));
+                }
+                // Overdue repeats go out one to a poll. Anything else would keep the task spinning.
+                for _ in 0..3 {
+                    sender.poll_datagrams(now);
+                }
+                assert!(sender.deadline() > now, "seed {seed}");
+                assert!(
+                    receiver.quality(now).is_none_or(|quality| (0.0..=1.0).contains(&quality.loss)),
+                    "seed {seed}"
+                );
+                for delivery in receiver.take_deliveries() {
+                    delivered += 1;
+                    match delivery {
+                        Delivery::Message(way, bytes) => {
+                            assert!(bytes.len() <= way.limit(), "seed {seed}")
+                        }
+                        Delivery::Value { bytes, sent_at, .. } => assert!(
+                            bytes.len() <= Way::Latest.limit() && sent_at <= now,
+                            "seed {seed}"
+                        ),
+                        Delivery::Room(_) => {}
+                    }
+                }
+            }
+        }
+        assert!(delivered > 10_000, "{delivered}");
+    }
+}

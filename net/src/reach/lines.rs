@@ -133,3 +133,68 @@ impl Lines {
         self.by_id.insert(id, Line::new(id, key, false, exposed, now));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rand::prelude::*;
+
+    use super::*;
+    use crate::clock::now;
+    use crate::damage::damaged;
+
+    fn course(last: u8) -> Course {
+        Course { path: Path::Direct(([192, 0, 2, last], 4000).into()), local: None }
+    }
+
+    /// A guest's lines, and its first ping to the host at `.1`.
+    fn caller(key: Key, hold: &Arc<()>) -> (Lines, Vec<u8>) {
+        let id = LineId(rand::random());
+        let mut line = Line::new(id, key, true, true, now());
+        line.holder = Arc::downgrade(hold);
+        line.add(course(1).path, Some(now()), now());
+        let (mut lines, mut pings) =
+            (Lines { by_id: [(id, line)].into(), ..Lines::default() }, Vec::new());
+        lines.poll_probes(now(), &mut pings);
+        (lines, pings.remove(0).packet)
+    }
+
+    fn answers(lines: &mut Lines, packet: &[u8], from: u8) -> Vec<Vec<u8>> {
+        let mut out = Vec::new();
+        lines.handle_probe(packet, course(from), now(), &mut out);
+        out.into_iter().map(|sending| sending.packet).collect()
+    }
+
+    #[test]
+    fn a_host_answers_only_whole_probes_signed_for_its_door() {
+        let (key, hold, chance) = (Key::random(), Arc::new(()), &mut SmallRng::seed_from_u64(1));
+        let mut host = Lines { door: Some((key, true)), ..Lines::default() };
+        let ping = caller(key, &hold).1;
+        for packet in
+            (0..2000).map(|_| damaged(&ping, chance)).chain([caller(Key::random(), &hold).1])
+        {
+            assert!(packet == ping || answers(&mut host, &packet, 2).is_empty());
+        }
+        assert!(
+            answers(&mut Lines { door: Some((key, false)), ..Lines::default() }, &ping, 2)
+                .is_empty()
+        );
+        for _ in 0..2 * MAX_UNHELD {
+            assert_eq!(answers(&mut host, &caller(key, &hold).1, 2).len(), 2);
+        }
+        assert_eq!(host.by_id.len(), MAX_UNHELD);
+    }
+
+    #[test]
+    fn a_path_is_proved_neither_by_a_mirror_nor_by_a_pong_from_elsewhere() {
+        let (key, hold) = (Key::random(), Arc::new(()));
+        let (mut guest, ping) = caller(key, &hold);
+        let pong =
+            answers(&mut Lines { door: Some((key, true)), ..Lines::default() }, &ping, 2).remove(0);
+        for (packet, from, proves) in [(&ping, 1, false), (&pong, 9, false), (&pong, 1, true)] {
+            assert!(answers(&mut guest, packet, from).is_empty());
+            assert_eq!(guest.by_id.values().any(|line| line.working_path().is_some()), proves);
+        }
+    }
+}
