@@ -81,7 +81,8 @@ impl Hosting {
 
     /// For the end of the list of players.
     pub fn ways_in(&mut self, ui: &mut Ui, scene: &mut Scene, room: &RoomView) {
-        if room.roster.hidden {
+        let is_full = room.roster.members.len() >= room.roster.seats().into();
+        if room.roster.hidden || (is_full && !room.roster.listed) {
             return;
         }
         let mut listed = room.roster.listed;
@@ -98,8 +99,7 @@ impl Hosting {
     }
 
     fn reply_field(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        let field = widgets::field(&mut self.reply, "Paste a guest's reply code, if they get one")
-            .password(true);
+        let field = widgets::field(&mut self.reply, "Paste a guest's reply code").password(true);
         let field = widgets::add_field(ui, "Reply code", field);
         let typed = widgets::entered(&field).then(|| self.reply.clone());
         if let Some(text) = widgets::pasted(ui).filter(|_| field.has_focus()).or(typed) {

@@ -187,7 +187,7 @@ impl Window {
     fn show_questions(&mut self, ui: &mut Ui, scene: &mut Scene, profile: &Profile) {
         let view = scene.view;
         let dht_would_help = matches!(view.phase, Phase::Joining(Some(_)))
-            || view.room().is_some_and(|room| room.needs_replies && !room.playing);
+            || view.room().is_some_and(|room| room.needs_replies && room.peers.is_empty());
         if dht_would_help && self.settings.dht.is_none() {
             self.settings.dht = joining::dht_question(ui);
         }

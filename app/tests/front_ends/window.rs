@@ -7,8 +7,9 @@ use egui_kittest::Harness;
 use egui_kittest::kittest::{NodeT, Queryable};
 use farcouch::store::Store;
 use farcouch::ui::Window;
-use farcouch_net::Network;
+use farcouch_net::hub::{Hub, Policy};
 use farcouch_net::sim::link_taker;
+use farcouch_net::{Identity, Network};
 use tempfile::TempDir;
 
 type Screen = Harness<'static, Window>;
@@ -46,7 +47,12 @@ fn click(screen: &mut Screen, label: &str) {
 }
 
 fn fill(screen: &mut Screen, label: &str, text: &str) {
-    screen.get_by_role_and_label(Role::TextInput, label).focus();
+    let is_field = |role| matches!(role, Role::TextInput | Role::PasswordInput);
+    screen
+        .get_all_by_label(label)
+        .find(|node| is_field(node.accesskit_node().role()))
+        .unwrap()
+        .focus();
     screen.step();
     screen.event(Event::Text(text.into()));
     screen.key_press(Key::Enter);
@@ -130,4 +136,43 @@ fn a_damaged_settings_file_is_named_until_dismissed() {
     click(&mut screen, "Settings");
     see(&mut screen, "UDP port");
     assert!(screen.query_by_label_contains("cannot be used").is_none());
+}
+
+#[test]
+fn a_hubs_public_room_is_listed_and_asks_for_its_password() {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let start = async {
+        Hub::start(&Network::LOOPBACK, &Identity::generate(), Policy::default(), runtime.handle())
+    };
+    let hub = runtime.block_on(start).unwrap();
+    let (_keep_running, stop) = tokio::sync::oneshot::channel::<()>();
+    std::thread::spawn(move || runtime.block_on(stop));
+
+    let dirs = [(); 2].map(|()| TempDir::new().unwrap());
+    let [mut kim, mut sam] = dirs.each_ref().map(open);
+    for (screen, name) in [(&mut kim, "Kim"), (&mut sam, "Sam")] {
+        fill(screen, "Your name", name);
+        click(screen, "Hubs");
+        see(screen, "What a hub is");
+        fill(screen, "Hub address", &hub.address().to_string());
+    }
+    see(&mut kim, "Challenge Sam");
+    see(&mut sam, "Challenge Kim");
+    fill(&mut sam, "Chat", "anyone?");
+    see(&mut kim, "anyone?");
+    click(&mut kim, "Host a public room…");
+    click(&mut kim, "PSP");
+    click(&mut kim, "Room rules");
+    see(&mut kim, "Room password");
+    fill(&mut kim, "Room password", "sesame");
+
+    see(&mut sam, "password ·");
+    click(&mut sam, "Join Kim's room");
+    see(&mut sam, "Type the room's password.");
+    fill(&mut sam, "Password", "sesame");
+    see(&mut sam, "host · through the hub");
+
+    click(&mut kim, "More for Sam");
+    click(&mut kim, "Ban, and renew the invite");
+    see(&mut sam, "Kim banned you");
 }

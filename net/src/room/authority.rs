@@ -13,6 +13,9 @@ use crate::wire;
 /// Changes are gathered this long, so that one restless member cannot flood the rest.
 const ROSTER_GAP: Duration = Duration::from_millis(50);
 
+/// Bytes of rosters to each guest. Past this, changes are gathered for longer.
+const ROSTERS: Rate = Rate { per_second: 30_000, burst: 600_000 };
+
 const CHAT: Rate = Rate { per_second: 10, burst: 200 };
 
 /// When a round starts without the host's say.
@@ -41,6 +44,7 @@ pub struct Authority {
     announcements: VecDeque<(Option<MemberId>, Announcement)>,
     roster_changed: bool,
     next_roster_at: Instant,
+    rosters: Meter,
 }
 
 impl Authority {
@@ -54,6 +58,7 @@ impl Authority {
             announcements: VecDeque::new(),
             roster_changed: false,
             next_roster_at: now,
+            rosters: Meter::default(),
         };
         authority.seat(host);
         authority
@@ -163,8 +168,10 @@ impl Authority {
     /// The next thing to tell, and whom: one member, or all.
     pub fn poll_announcement(&mut self, now: Instant) -> Option<(Option<MemberId>, Announcement)> {
         if self.deadline().is_some_and(|at| at <= now) {
-            self.announce_roster();
             self.next_roster_at = now + ROSTER_GAP;
+            if self.rosters.allows(ROSTERS, wire::encode(&self.roster).len() as u32, now) {
+                self.announce_roster();
+            }
         }
         self.announcements.pop_front()
     }

@@ -1,8 +1,8 @@
-//! Passwords, seat limits, bans and mutes.
+//! Passwords, seat limits, bans, mutes and floods.
 
 use farcouch_net::client::{Config, Happening, Profile};
-use farcouch_net::sim::{Conditions, Net, Seat, link_taker};
-use farcouch_net::{Client, Command, Identity};
+use farcouch_net::sim::{Conditions, Net, Party, Seat, link_taker};
+use farcouch_net::{Client, Command, Identity, Offer};
 
 use crate::{call, closing, happenings, host, join, pass, problems, room_where};
 
@@ -98,4 +98,19 @@ async fn a_muted_member_is_told_and_not_heard() {
     let mut chat = happenings(&kim.client);
     chat.retain(|what| matches!(what, Happening::Chat { .. }));
     assert_eq!(chat, [Happening::Chat { from: "Кim (2)".into(), text: "heard".into() }]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_guest_who_keeps_changing_a_large_offer_cannot_swamp_the_others() {
+    let (party, links) = Party::of_links(&net(), 3).await;
+    for change in 0..1200 {
+        let details = vec![0; 10_000].into();
+        links[1].set_offer(Offer { game: change.to_string(), details, ..Offer::default() });
+        pass(50).await;
+    }
+    assert!(party.seats[0].host.traffic().bytes < 6_000_000, "{:?}", party.seats[0].host.traffic());
+    room_where(&party.seats[2].client, |room| {
+        room.roster.members[1].offer.as_ref().unwrap().game == "1199"
+    })
+    .await;
 }
