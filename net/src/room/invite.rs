@@ -29,7 +29,6 @@ pub struct Invite {
     /// The room's hub, and its number among its host's rooms there.
     pub(crate) hub: Option<(HubAddress, u32)>,
     /// No other way to the host is to be sought.
-    #[serde(skip)]
     pub(crate) sole_route: bool,
 }
 
