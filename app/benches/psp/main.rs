@@ -1,6 +1,6 @@
 //! Times PSP game mode beside bare UDP over the same link, in real time and through real sockets.
 //!
-//! `cargo bench --bench psp` takes about three minutes. Name `loss`, `large`, `delay` or `sixteen`
+//! `cargo bench --bench psp` takes about four minutes. Name `loss`, `large`, `delay` or `sixteen`
 //! after `--` to run just those parts.
 
 #![allow(clippy::unwrap_used)]
