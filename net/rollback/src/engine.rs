@@ -168,6 +168,11 @@ impl Engine {
         })
     }
 
+    /// How many of `peer`'s inputs have arrived for frames that are still to run.
+    pub fn waiting_inputs(&self, peer: Seat) -> u32 {
+        self.tracks.get(peer.index()).map_or(0, |track| track.end().since(self.frame()))
+    }
+
     /// How many frames we are ahead of `peer`, once that is known; negative if behind.
     pub fn lead(&self, peer: Seat) -> Option<f32> {
         self.pacer.lead(peer)
@@ -276,9 +281,16 @@ impl Engine {
     /// Frames to run again now, if a guess has proved wrong while no frame is due. Using that idle
     /// time keeps the next frame punctual. It is optional, and offered once between two frames.
     pub fn poll_correction(&mut self, now: Instant) -> Option<Advance> {
-        let first = (now < self.due() && !self.corrected).then(|| self.first_wrong())?;
-        self.corrected = first < self.frame();
-        self.corrected.then(|| self.run(first, self.frame()))
+        let correction = (now < self.due() && !self.corrected).then(|| self.correct())?;
+        self.corrected = correction.is_some();
+        correction
+    }
+
+    /// Frames to run again, if any guess has proved wrong. It is for a game that can roll back only
+    /// at certain moments: until the next message, [`poll_advance`](Self::poll_advance) rolls none back.
+    pub fn correct(&mut self) -> Option<Advance> {
+        let first = self.first_wrong();
+        (first < self.frame()).then(|| self.run(first, self.frame()))
     }
 
     fn first_wrong(&self) -> Frame {
