@@ -1,11 +1,11 @@
-//! The three kinds of session, as the front ends hold them.
+//! The kinds of session, as the front ends hold them.
 
 use farcouch_net::client::{RoomView, Sessions};
 use farcouch_net::{Kind, MemberId, Session};
 
 use crate::settings::Settings;
 use crate::store::Store;
-use crate::{gameboy, psp, rollback};
+use crate::{dropin, gameboy, psp, rollback};
 
 /// Fields that a kind adds to the command line's `stats` event.
 pub type Figures = serde_json::Map<String, serde_json::Value>;
@@ -35,6 +35,8 @@ pub struct Kinds {
     pub gameboy: gameboy::Setup,
     /// The core, the game and the pads.
     pub rollback: rollback::Setup,
+    /// The emulator that has loaded one of our libraries.
+    pub dropin: dropin::Setup,
 }
 
 impl Kinds {
@@ -44,6 +46,7 @@ impl Kinds {
             psp: psp::Setup::new(settings.psp.clone(), store.dir()),
             gameboy: gameboy::Setup::new(settings.gameboy.clone(), store.dir()),
             rollback: rollback::Setup::new(settings.rollback.clone(), store.dir()),
+            dropin: dropin::Setup::new(settings.dropin.clone(), store.dir()),
         }
     }
 
@@ -53,6 +56,7 @@ impl Kinds {
             Kind::Psp => &self.psp,
             Kind::GameBoy => &self.gameboy,
             Kind::Rollback => &self.rollback,
+            Kind::DropIn => &self.dropin,
         }
     }
 
@@ -67,5 +71,6 @@ impl Kinds {
         settings.psp = self.psp.choices();
         settings.gameboy = self.gameboy.choices();
         settings.rollback = self.rollback.choices();
+        settings.dropin = self.dropin.choices();
     }
 }

@@ -2,6 +2,7 @@
 //! devices, emulators and files.
 
 pub mod cli;
+pub mod dropin;
 pub mod gameboy;
 mod joining;
 pub mod kinds;

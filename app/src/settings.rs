@@ -7,7 +7,7 @@ use farcouch_net::reach::{Outside, Reach, Reveal};
 use farcouch_net::room::MAX_DELAY;
 use serde::{Deserialize, Serialize};
 
-use crate::{gameboy, psp, rollback};
+use crate::{dropin, gameboy, psp, rollback};
 
 /// Asked once, before the DHT is first used.
 pub const DHT_QUESTION: &str = "May Farcouch use the public BitTorrent directory (the DHT), so that one paste is enough to join? \
@@ -45,6 +45,8 @@ pub struct Settings {
     pub gameboy: gameboy::Choices,
     /// The choices for emulated games.
     pub rollback: rollback::Choices,
+    /// The choices for the player's own emulator.
+    pub dropin: dropin::Choices,
 }
 
 impl Settings {

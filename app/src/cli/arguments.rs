@@ -8,7 +8,7 @@ use farcouch_net::Kind;
 use farcouch_net::room::{MAX_DELAY, MAX_MEMBERS};
 
 use super::{demo, input, lobby, reach};
-use crate::{gameboy, psp, rollback};
+use crate::{dropin, gameboy, psp, rollback};
 
 /// Farcouch without a window
 #[derive(Debug, Parser)]
@@ -105,6 +105,8 @@ pub struct Player {
     pub gameboy: gameboy::Options,
     #[command(flatten, next_help_heading = "Rollback")]
     pub rollback: rollback::Options,
+    #[command(flatten, next_help_heading = "Own emulator")]
+    pub dropin: dropin::Options,
 }
 
 #[derive(Debug, Args)]
@@ -122,6 +124,7 @@ pub enum KindName {
     Psp,
     Gameboy,
     Rollback,
+    Emulator,
 }
 
 impl From<KindName> for Kind {
@@ -130,6 +133,7 @@ impl From<KindName> for Kind {
             KindName::Psp => Self::Psp,
             KindName::Gameboy => Self::GameBoy,
             KindName::Rollback => Self::Rollback,
+            KindName::Emulator => Self::DropIn,
         }
     }
 }

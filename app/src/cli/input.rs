@@ -10,7 +10,8 @@ use crate::kinds::KindSetup;
 pub const HELP: &str = "In a room, each line on standard input is chat, or one of: /ready, /unready, /delay N, /end, /quit, \
     /help; for the host /start, /kick NAME, /ban NAME, /mute NAME, /unmute NAME, \
     /seats N, /password [TEXT], /reply CODE, /admit NAME, /decline NAME; \
-    for Game Boy /go, /adapter PATH, /monitor FILE; for rollback /pad HEX.";
+    for Game Boy /go, /adapter PATH, /monitor FILE; for rollback /pad HEX; \
+    for your own emulator /games [TEXT], /title NAME, /launch.";
 
 const HOSTS_COMMANDS: [&str; 10] =
     ["start", "kick", "ban", "mute", "unmute", "seats", "password", "reply", "admit", "decline"];

@@ -12,6 +12,7 @@ use tokio::time::{Instant, MissedTickBehavior, interval_at};
 use super::arguments::{Host, Join, Player};
 use super::input::{self, Wish};
 use super::{Context, WrongCall, block_on, interruption, lobby};
+use crate::dropin::Part;
 use crate::joining::read_way_in;
 
 pub fn host(host: Host, context: &Context) -> anyhow::Result<ExitCode> {
@@ -50,6 +51,8 @@ fn prepare(
     kinds.psp.apply(&player.psp, hosting == Some(Kind::Psp)).map_err(WrongCall)?;
     kinds.gameboy.apply(&player.gameboy, hosting == Some(Kind::GameBoy)).map_err(WrongCall)?;
     kinds.rollback.apply(&player.rollback, hosting == Some(Kind::Rollback)).map_err(WrongCall)?;
+    let (watching, trusts_host) = (player.rollback.watch, player.rollback.trust_host);
+    kinds.dropin.apply(&player.dropin, Part { watching, trusts_host }).map_err(WrongCall)?;
     Ok(Profile {
         name: player.name.clone().unwrap_or_else(|| settings.name.clone()),
         delay: player.delay.unwrap_or(settings.delay),
@@ -66,6 +69,7 @@ fn run(
     opening: impl FnOnce(&Client) -> anyhow::Result<Vec<Command>>,
 ) -> anyhow::Result<ExitCode> {
     let (client, network) = context.client()?;
+    let door = context.kinds.dropin.open_door(client.clone())?;
     client.send(Command::AllowDht(player.network.allows_dht(reach, context)));
     opening(&client)?
         .into_iter()
@@ -80,6 +84,7 @@ fn run(
         next_step: None,
     };
     let status = block_on(follower.follow())?;
+    drop(door);
     network.join().ok();
     Ok(status)
 }

@@ -29,7 +29,7 @@ pub fn list(places: &Places) -> Vec<(SystemTime, PathBuf)> {
 }
 
 /// A name for a match's files that no other match has.
-pub(super) fn match_name(game: &str) -> String {
+pub(crate) fn match_name(game: &str) -> String {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
     format!("{game}.{}-{:04x}", now.as_secs(), rand::random::<u16>())
 }

@@ -48,22 +48,19 @@ impl HomeScreen {
                     for (ui, (kind, icon, purpose)) in columns.iter_mut().zip(KINDS) {
                         ui.spacing_mut().item_spacing.x = 8.0;
                         kind_card(ui, kind, icon, purpose, |ui| {
-                            let host = widgets::primary(ui, "Host");
-                            ui.ctx().accesskit_node_builder(host.id, |node| {
-                                node.set_label(format!("Host {kind}"))
-                            });
-                            if host.clicked() {
-                                scene.send(Command::Host {
-                                    kind,
-                                    rule: StartRule::EveryoneReady,
-                                    audience: Audience::Invited,
-                                    profile: profile.clone(),
-                                });
-                            }
+                            host_button(ui, scene, kind, profile);
                             panels.of(kind).home(ui, scene);
                         });
                     }
                 });
+            });
+            widgets::gutter(ui);
+            widgets::card(ui, "", |ui| {
+                widgets::row(ui, |ui| {
+                    host_button(ui, scene, Kind::DropIn, profile);
+                    ui.label(widgets::strong(Kind::DropIn.to_string()));
+                    panels.of(Kind::DropIn).home(ui, scene);
+                })
             });
             widgets::gutter(ui);
             widgets::card(ui, "Join", |ui| self.join.show(ui, scene, profile));
@@ -73,6 +70,15 @@ impl HomeScreen {
             destination = footer(ui, scene, profile);
         });
         destination
+    }
+}
+
+fn host_button(ui: &mut Ui, scene: &mut Scene, kind: Kind, profile: &Profile) {
+    let host = widgets::primary(ui, "Host");
+    ui.ctx().accesskit_node_builder(host.id, |node| node.set_label(format!("Host {kind}")));
+    if host.clicked() {
+        let (rule, audience) = (StartRule::EveryoneReady, Audience::Invited);
+        scene.send(Command::Host { kind, rule, audience, profile: profile.clone() });
     }
 }
 

@@ -233,7 +233,7 @@ fn host_menu(
     audience: Audience,
 ) {
     egui::Popup::menu(button).show(|ui| {
-        for kind in [Kind::Psp, Kind::GameBoy, Kind::Rollback] {
+        for kind in [Kind::Psp, Kind::GameBoy, Kind::Rollback, Kind::DropIn] {
             if ui.button(RichText::new(kind.to_string())).clicked() {
                 let reach = Reach { hub: Some(hub.address.clone()), ..profile.reach.clone() };
                 scene.send(Command::Host {

@@ -2,6 +2,7 @@
 
 pub mod chat;
 mod demo;
+pub mod dropin;
 pub mod file_field;
 pub mod gameboy;
 mod home;

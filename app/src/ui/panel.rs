@@ -4,7 +4,7 @@ use egui::Ui;
 use farcouch_net::client::RoomView;
 use farcouch_net::{Command, Kind, View};
 
-use super::{gameboy, psp, rollback};
+use super::{dropin, gameboy, psp, rollback};
 use crate::kinds::Kinds;
 
 /// The view being drawn, and the commands that drawing it gives rise to.
@@ -49,6 +49,7 @@ pub(super) struct Panels {
     psp: psp::Panel,
     gameboy: gameboy::Panel,
     rollback: rollback::Panel,
+    dropin: dropin::Panel,
 }
 
 impl Panels {
@@ -57,11 +58,12 @@ impl Panels {
             psp: psp::Panel::new(kinds.psp),
             gameboy: gameboy::Panel::new(kinds.gameboy),
             rollback: rollback::Panel::new(kinds.rollback),
+            dropin: dropin::Panel::new(kinds.dropin),
         }
     }
 
-    pub fn all(&mut self) -> [&mut dyn KindPanel; 3] {
-        [&mut self.psp, &mut self.gameboy, &mut self.rollback]
+    pub fn all(&mut self) -> [&mut dyn KindPanel; 4] {
+        [&mut self.psp, &mut self.gameboy, &mut self.rollback, &mut self.dropin]
     }
 
     pub fn of(&mut self, kind: Kind) -> &mut dyn KindPanel {
@@ -69,6 +71,7 @@ impl Panels {
             Kind::Psp => &mut self.psp,
             Kind::GameBoy => &mut self.gameboy,
             Kind::Rollback => &mut self.rollback,
+            Kind::DropIn => &mut self.dropin,
         }
     }
 }

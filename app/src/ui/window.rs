@@ -12,6 +12,7 @@ use super::hub::{self, HubScreen};
 use super::room::RoomScreen;
 use super::theme::{self, GUTTER, icon, palette};
 use super::{Panels, Scene, joining, settings, widgets};
+use crate::dropin::Door;
 use crate::kinds::Kinds;
 use crate::settings::{Settings, Theme};
 use crate::store::Store;
@@ -52,6 +53,7 @@ pub struct Window {
     dht_allowed: bool,
     /// Problems with Farcouch's own files.
     problems: Vec<String>,
+    _door: Door,
     /// Last, so that the client is dropped, and leaves its room, before this waits for it.
     _network_thread: JoinOnDrop,
 }
@@ -79,12 +81,15 @@ impl Window {
         let kinds = Kinds::new(&settings, &store);
         let context = context.clone();
         let on_change = Box::new(move || context.request_repaint());
+        kinds.dropin.on_plug(on_change.clone());
         let (client, thread) = Client::spawn(Config {
             identity: store.identity(&mut problems),
             sessions: sessions(&kinds),
             on_change,
         })?;
         client.send(Command::LookNearby(settings.look_nearby.then(|| network(0))));
+        let door = kinds.dropin.open_door(client.clone())?;
+        problems.extend(door.advertise_window().err().map(|error| format!("{error:#}.")));
         Ok(Self {
             client,
             store,
@@ -101,6 +106,7 @@ impl Window {
             password: String::new(),
             dht_allowed: false,
             problems,
+            _door: door,
             _network_thread: JoinOnDrop(Some(thread)),
         })
     }

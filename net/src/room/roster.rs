@@ -18,6 +18,8 @@ pub enum Kind {
     GameBoy,
     /// An emulated game, with rollback.
     Rollback,
+    /// An emulator of the player's own, through a drop-in library.
+    DropIn,
 }
 
 impl fmt::Display for Kind {
@@ -26,6 +28,7 @@ impl fmt::Display for Kind {
             Self::Psp => "PSP",
             Self::GameBoy => "Game Boy",
             Self::Rollback => "Emulated game",
+            Self::DropIn => "Own emulator",
         })
     }
 }
