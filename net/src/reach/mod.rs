@@ -1,6 +1,6 @@
 //! How two players reach each other.
 //!
-//! QUIC talks to a fixed stand-in address for each peer. Beneath it the [`Switchboard`] probes every
+//! QUIC talks to a fixed stand-in address for each peer. Beneath it the switchboard probes every
 //! way there, direct or through a hub, and sends over the quickest that works. So a path can open,
 //! fail or move without the connection noticing.
 
