@@ -35,10 +35,10 @@ pub unsafe fn bytes(string: *const c_char) -> Option<Vec<u8>> {
         .filter(|bytes| bytes.len() <= MAX_TEXT)
 }
 
-/// [`bytes`], as UTF-8.
+/// [`bytes()`], as UTF-8.
 ///
 /// # Safety
-/// As for [`bytes`].
+/// As for [`bytes()`].
 pub unsafe fn text(string: *const c_char) -> Option<String> {
     // SAFETY: the caller's promise is the same.
     Some(String::from_utf8_lossy(&unsafe { bytes(string) }?).into())
