@@ -35,7 +35,7 @@ pub enum Firmware {
     Original,
 }
 
-/// A serial port, or a pair of bulk endpoints. A read gives up after [`REPLY_TIMEOUT`].
+/// A serial port, or a pair of bulk endpoints. A read gives up after `REPLY_TIMEOUT`.
 pub trait Port: Read + Write + Send {
     /// Throws away what has arrived. Fails if the device has gone.
     fn drain(&mut self) -> io::Result<()>;
