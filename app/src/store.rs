@@ -42,9 +42,9 @@ pub struct Store {
 impl Store {
     /// Opens `dir`, or else the system's usual place, and creates it if need be.
     pub fn open(dir: Option<PathBuf>) -> anyhow::Result<Self> {
-        let usual = || Some(directories::ProjectDirs::from("", "", "Farcouch")?.data_dir().into());
-        let dir =
-            dir.or_else(usual).context("There is no home folder. Name one with --data-dir")?;
+        let dir = dir
+            .or_else(farcouch_dropin::contact::usual_folder)
+            .context("There is no home folder. Name one with --data-dir")?;
         std::fs::create_dir_all(&dir)
             .with_context(|| format!("The folder {} cannot be made", dir.display()))?;
         Ok(Self { dir })
