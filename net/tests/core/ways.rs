@@ -91,7 +91,7 @@ async fn small_changes_to_a_large_value_cost_less_than_sending_it_once() {
 #[tokio::test(start_paused = true)]
 async fn once_is_never_twice() {
     let (_party, links) =
-        Party::of_links(&Net::new(Conditions::new(60, 0.02).with_jitter(30), 1), 2).await;
+        Party::of_links(&Net::new(Conditions::new(60, 0.05).with_jitter(30), 1), 2).await;
     let (count, arrivals) =
         Flow::at_60_hz(Way::Once, 10_240, 10_240).run(&links[0], &links[1], 3).await;
     let mut seen = indices(&arrivals);
